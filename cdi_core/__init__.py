@@ -1,0 +1,1 @@
+"""What every package shares: the record model, vocabularies, providers, tables and settings."""

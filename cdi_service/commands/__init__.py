@@ -1,0 +1,1 @@
+"""One module a command group. Heavy imports sit inside the commands, to keep `cdi --help` quick."""

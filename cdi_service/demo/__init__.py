@@ -1,0 +1,1 @@
+"""Two example data centres, taken through the whole path."""

@@ -1,0 +1,1 @@
+"""A CSW, folder or zip in; raw records out. No database."""

@@ -1,0 +1,1 @@
+"""Published records, their history and the change log."""

@@ -1,0 +1,1 @@
+"""Batches: intake, ledger, review, promotion and roll-back."""

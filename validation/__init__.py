@@ -1,0 +1,1 @@
+"""Bytes in; a record and its findings out. No database, no network."""
