@@ -1,10 +1,10 @@
 """Sets up .venv when it is missing or out of date, then runs a chore.
 
-  python run.py demo [ARGS]    cdi demo
-  python run.py test [ARGS]    the tests; ARGS go to pytest
-  python run.py lint           ruff, mypy and import-linter
-  python run.py peers          pycsw, in an environment of its own, for tests and benchmarks
-  python run.py bench [ARGS]   the harvest benchmark
+python run.py demo [ARGS]    cdi demo
+python run.py test [ARGS]    the tests; ARGS go to pytest
+python run.py lint           ruff, mypy and import-linter
+python run.py peers          pycsw, in an environment of its own, for tests and benchmarks
+python run.py bench [ARGS]   the harvest benchmark
 """
 
 import hashlib

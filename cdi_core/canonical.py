@@ -27,7 +27,7 @@ def content_hash(xml: bytes) -> bytes:
     # XML cannot hold these control characters, so no text can pass for structure.
     parts = []
     for element in root.iter("*"):
-        parts.append(f"\x01{element.tag}\x02{len(element)}\x02{_folded(element.text)}\x02{_folded(element.tail)}")
+        parts.append(f"\x01{element.tag!s}\x02{len(element)}\x02{_folded(element.text)}\x02{_folded(element.tail)}")
         for name, value in sorted(element.items()):
             if name == _TYPE:
                 prefix, _, local = value.strip().rpartition(":")

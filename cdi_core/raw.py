@@ -1,6 +1,15 @@
 """A record as a source gave it, before any check."""
 
+from typing import Self
+
 from msgspec import Struct
+
+from cdi_core import limits
+
+TOO_LARGE = (
+    f"The record is over {limits.RECORD_BYTES // limits.MB} MB. "
+    "Thin its track to about 1,000 positions, or split it into several records."
+)
 
 
 class RawRecord(Struct, frozen=True):
@@ -8,4 +17,10 @@ class RawRecord(Struct, frozen=True):
     xml: bytes = b""
     identifier: str | None = None  # by which its CSW can be asked for it again
     unreadable: str | None = None  # why there are no bytes: cause and remedy
-    unwrapped: bool = False  # cut out of a saved CSW response
+    unwrapped: bool = False  # cut out of a saved CSW answer
+
+    @classmethod
+    def of(cls, name: str, xml: bytes, identifier: str | None = None) -> Self:
+        if len(xml) > limits.RECORD_BYTES:
+            return cls(name, identifier=identifier, unreadable=TOO_LARGE)
+        return cls(name, xml, identifier)

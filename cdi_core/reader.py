@@ -74,13 +74,14 @@ _REFERENCES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetIdentifi
 _DATUMS = elements("gmd:referenceSystemInfo/*/gmd:referenceSystemIdentifier/*/gmd:code/sdn:*")
 ACCESS = elements(f"{ID}/gmd:resourceConstraints/*/gmd:otherConstraints/gmx:Anchor[@xlink:href]")
 _AGGREGATES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetName/*")
-_AGGREGATE = texts(
-    f"../../gmd:initiativeType/{CODE}", "gmd:title/*", "gmd:alternateTitle/*", "gmd:date/*/gmd:date/*"
-)
+_AGGREGATE = texts(f"../../gmd:initiativeType/{CODE}", "gmd:title/*", "gmd:alternateTitle/*", "gmd:date/*/gmd:date/*")
 
 _BOXES = elements(f"{EXTENT}/gmd:geographicElement/gmd:EX_GeographicBoundingBox")
 _BOX = texts(
-    "gmd:westBoundLongitude/*", "gmd:eastBoundLongitude/*", "gmd:southBoundLatitude/*", "gmd:northBoundLatitude/*"
+    "gmd:westBoundLongitude/*",
+    "gmd:eastBoundLongitude/*",
+    "gmd:southBoundLatitude/*",
+    "gmd:northBoundLatitude/*",
 )
 _SHAPES = elements(f"{EXTENT}/gmd:geographicElement/*/gmd:polygon/*")
 _SHAPE = texts("gml:name", "gml:description")

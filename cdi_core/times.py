@@ -6,9 +6,7 @@ from datetime import UTC, datetime
 # ISO 8601 as written, because the precision is information: 2003, 2003-05, 2003-05-17, 2003-05-17T08:30:00Z.
 type IsoTime = str
 
-_ISO = re.compile(
-    r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?)?)?(Z|[+-]\d\d:\d\d)?", re.ASCII
-)
+_ISO = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?)?)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 
 
 def earliest(written: IsoTime) -> datetime:

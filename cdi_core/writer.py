@@ -45,7 +45,11 @@ INSPIRE_REPORTS = tuple(
     QualityReport(f"COMMISSION REGULATION {act} {_DIRECTIVE} {subject}", date, "See the regulation", True)
     for act, subject, date in [
         ("(EC) No 1205/2008 of 3 December 2008", "metadata", "2008-12-04"),
-        ("(EU) No 1089/2010 of 23 November 2010", "interoperability of spatial data sets and services", "2010-12-08"),
+        (
+            "(EU) No 1089/2010 of 23 November 2010",
+            "interoperability of spatial data sets and services",
+            "2010-12-08",
+        ),
     ]
 )
 _UNKNOWN = {"gco:nilReason": "unknown"}
@@ -155,14 +159,22 @@ def _party(parent: Element, path: str, organisation: Organisation | None, role: 
     if organisation.edmo_code is None:
         _string(party, "gmd:organisationName", organisation.name)
     else:
-        _term(party, "gmd:organisationName", "SDN_EDMOCode", Term(str(organisation.edmo_code), organisation.name))
+        _term(
+            party,
+            "gmd:organisationName",
+            "SDN_EDMOCode",
+            Term(str(organisation.edmo_code), organisation.name),
+        )
     contact = _add(party, "gmd:contactInfo/gmd:CI_Contact")
     if organisation.phone or organisation.fax:
         phone = _add(contact, "gmd:phone/gmd:CI_Telephone")
         _optional_strings(phone, voice=organisation.phone, facsimile=organisation.fax)
     address = _add(contact, "gmd:address/gmd:CI_Address")
     _optional_strings(
-        address, deliveryPoint=organisation.street, city=organisation.city, postalCode=organisation.postal_code
+        address,
+        deliveryPoint=organisation.street,
+        city=organisation.city,
+        postalCode=organisation.postal_code,
     )
     if organisation.country:
         _term(address, "gmd:country", "SDN_CountryCode", organisation.country)
@@ -208,7 +220,12 @@ def _identification(root: Element, record: Record) -> None:
     for term in record.access:
         legal = _add(dataset, "gmd:resourceConstraints/gmd:MD_LegalConstraints")
         _iso_code(legal, "gmd:accessConstraints", "MD_RestrictionCode", "otherRestrictions")
-        _add(legal, "gmd:otherConstraints/gmx:Anchor", term.label, {"xlink:href": f"{TERM_ADDRESS}L08::{term.code}"})
+        _add(
+            legal,
+            "gmd:otherConstraints/gmx:Anchor",
+            term.label,
+            {"xlink:href": f"{TERM_ADDRESS}L08::{term.code}"},
+        )
     _aggregates(dataset, record)
     _iso_code(dataset, "gmd:spatialRepresentationType", "MD_SpatialRepresentationTypeCode", "textTable")
     for resolution in record.resolutions:
@@ -229,7 +246,11 @@ def _keywords(dataset: Element, record: Record) -> None:
         ("parameter", "SDN_ParameterDiscoveryCode", record.parameters),
         ("instrument", "SDN_DeviceCategoryCode", record.instruments),
         ("sensor_model", "SDN_SeaVoxDeviceCatalogueCode", record.device_models),
-        ("platform_class", "SDN_PlatformCategoryCode", (record.platform_class,) if record.platform_class else ()),
+        (
+            "platform_class",
+            "SDN_PlatformCategoryCode",
+            (record.platform_class,) if record.platform_class else (),
+        ),
         ("project", "SDN_EDMERPCode", record.projects),
     ]:
         if terms:
@@ -362,7 +383,10 @@ def _quality(root: Element, record: Record) -> None:
     quality = _add(root, "gmd:dataQualityInfo/gmd:DQ_DataQuality")
     _iso_code(quality, "gmd:scope/gmd:DQ_Scope/gmd:level", "MD_ScopeCode", "dataset")
     named = {report.name for report in record.quality_reports}
-    for report in [*record.quality_reports, *(report for report in INSPIRE_REPORTS if report.name not in named)]:
+    for report in [
+        *record.quality_reports,
+        *(report for report in INSPIRE_REPORTS if report.name not in named),
+    ]:
         result = _add(quality, "gmd:report/gmd:DQ_DomainConsistency/gmd:result/gmd:DQ_ConformanceResult")
         _citation(result, "gmd:specification", report.name, "", report.date, "publication")
         _string(result, "gmd:explanation", report.comment)

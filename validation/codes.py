@@ -34,7 +34,7 @@ def code_findings(root: Element, vocabularies: Vocabularies) -> Iterator[Finding
 
 def _codes(root: Element) -> Iterator[tuple[str, str, Element]]:
     for element in _CODED(root):
-        yield _list_of(element.tag), element.get("codeListValue", "").strip(), element
+        yield _list_of(str(element.tag)), element.get("codeListValue", "").strip(), element
     for anchor in ACCESS(root):
         yield "L08", code_in(anchor.get(qualified("xlink:href"), "")), anchor
     for measure in MEASURES(root):

@@ -1,0 +1,112 @@
+"""Data centres, their EDMO codes and their addresses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from difflib import get_close_matches
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from sqlalchemy import Connection, delete, select, update
+
+from cdi_core import audit, dialects, limits, tables
+from cdi_core.database import Database
+from cdi_core.errors import CdiError, excerpt
+
+_NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
+
+
+class Provider(Struct, frozen=True):
+    id: int
+    name: str
+    edmo_codes: tuple[int, ...]
+    csw_url: str | None
+
+
+def all_providers(connection: Connection) -> list[Provider]:
+    codes = defaultdict(list)
+    for code, provider_id in connection.execute(select(tables.provider_edmo).order_by("edmo_code")):
+        codes[provider_id].append(code)
+    rows = connection.execute(select(tables.provider).order_by("folded_name"))
+    return [Provider(row.id, row.name, tuple(codes[row.id]), row.csw_url) for row in rows]
+
+
+def find(connection: Connection, name: str) -> Provider:
+    """Letter case does not matter."""
+    known = {provider.name.casefold(): provider for provider in all_providers(connection)}
+    if found := known.get(name.casefold()):
+        return found
+    close = get_close_matches(name.casefold(), known, n=1)
+    remedy = f"Did you mean {known[close[0]].name}?" if close else "See `cdi provider list`, or add it."
+    raise CdiError(f"There is no provider '{excerpt(name)}'. {remedy}")
+
+
+def add(database: Database, name: str, edmo_codes: Collection[int], csw_url: str | None, *, actor: str) -> Provider:
+    if not _NAME.fullmatch(name):
+        raise CdiError(f"'{excerpt(name)}' cannot be a name. Use up to 64 letters, digits, spaces, dots and hyphens.")
+    with database.write() as connection:
+        row = {"name": name, "folded_name": name.casefold(), "csw_url": _checked_url(csw_url)}
+        added = dialects.insert_new(connection, tables.provider).values(row).returning(tables.provider.c.id)
+        if (provider_id := connection.scalar(added)) is None:
+            raise CdiError(f"Provider {name} exists. Choose another name, or change it with `cdi provider set`.")
+        _claim(connection, provider_id, edmo_codes)
+        return _noted(connection, name, actor, "add provider")
+
+
+def change(
+    database: Database, name: str, edmo_codes: Collection[int] | None, csw_url: str | None, *, actor: str
+) -> Provider:
+    """None leaves a value as it is, and an empty address removes the CSW."""
+    with database.write() as connection:
+        dialects.hold(connection, dialects.Lock.PRODUCTION)
+        provider = find(connection, name)
+        if csw_url is not None:
+            own = tables.provider.c.id == provider.id
+            connection.execute(update(tables.provider).where(own).values(csw_url=_checked_url(csw_url)))
+        if edmo_codes is not None:
+            for code in set(provider.edmo_codes).difference(edmo_codes):
+                _release(connection, provider, code)
+            _claim(connection, provider.id, set(edmo_codes).difference(provider.edmo_codes))
+        return _noted(connection, name, actor, "change provider")
+
+
+def _noted(connection: Connection, name: str, actor: str, action: str) -> Provider:
+    provider = find(connection, name)
+    detail = f"EDMO {', '.join(map(str, provider.edmo_codes))}; CSW {provider.csw_url or 'none'}"
+    audit.note(connection, actor, action, detail, provider_id=provider.id)
+    return provider
+
+
+def _claim(connection: Connection, provider_id: int, edmo_codes: Collection[int]) -> None:
+    for code in sorted(set(edmo_codes)):
+        if not 0 < code <= limits.EDMO_CODE:
+            raise CdiError(f"{code} is not an EDMO code. Look the organisation up in the EDMO directory.")
+        claim = dialects.insert_new(connection, tables.provider_edmo).values(edmo_code=code, provider_id=provider_id)
+        if connection.scalar(claim.returning(tables.provider_edmo.c.edmo_code)) is None:
+            holder = next(other.name for other in all_providers(connection) if code in other.edmo_codes)
+            raise CdiError(f"EDMO code {code} belongs to {holder}, and a code has one provider. Check the code.")
+
+
+def _release(connection: Connection, provider: Provider, code: int) -> None:
+    if connection.scalar(select(tables.record.c.cdi_id).where(tables.record.c.edmo_code == code).limit(1)):
+        raise CdiError(f"{provider.name} has records under EDMO code {code}. Keep that code in the list.")
+    batch = tables.batch.c
+    is_open = (batch.provider_id == provider.id) & batch.status.in_(tables.OPEN_STATUSES)
+    if number := connection.scalar(select(batch.id).where(is_open)):
+        raise CdiError(f"Batch {number} was checked against EDMO code {code}. Promote or remove it first.")
+    connection.execute(delete(tables.provider_edmo).where(tables.provider_edmo.c.edmo_code == code))
+
+
+def _checked_url(url: str | None) -> str | None:
+    if not (url := (url or "").strip()):
+        return None
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        usable = False
+    if not usable:
+        raise CdiError("The CSW address is not a web address. Write it like https://example.org/csw.")
+    if parts.username or parts.password:
+        raise CdiError("The CSW address holds a user name or password, which logs would show. Leave them out.")
+    return url

@@ -1,0 +1,3 @@
+from cdi_service.cli import main
+
+main()

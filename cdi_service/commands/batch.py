@@ -1,0 +1,158 @@
+"""Review, approve and roll back batches."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cdi_service.commands.context import BatchNumber, Json, ProviderFilter, actor, database, reading
+from cdi_service.commands.intake import conclude, intake
+
+if TYPE_CHECKING:
+    from staging.batches import Batch
+
+app = typer.Typer()
+
+
+def _print(batch: Batch, as_json: bool) -> None:
+    from cdi_service.reports import print_batch
+
+    print_batch(batch, as_json=as_json)
+
+
+@app.command("list")
+def list_(context: typer.Context, provider: ProviderFilter = None, as_json: Json = False) -> None:
+    """Show the batches, oldest first."""
+    from cdi_core import providers
+    from cdi_service.output import json_lines, table
+    from staging import batches
+
+    connection = reading(context)
+    found = batches.listed(connection, providers.find(connection, provider).id if provider else None)
+    if as_json:
+        json_lines(found)
+        return
+    counted = ["received", "new", "updated", "unchanged", "invalid", "dropped"]
+    header = ["batch", "provider", "source", "started", "status", "complete", *counted]
+    rows = (
+        [one.id, one.provider, one.source, one.started_at, one.status, "yes" if one.complete else "no"]
+        + [getattr(one.counts, name) for name in counted]
+        for one in found
+    )
+    table([name.upper() for name in header], rows, "There is no batch yet. Run `cdi harvest` or `cdi submit`.")
+
+
+@app.command()
+def show(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """Show a batch's status, counts and next step."""
+    from cdi_service.output import say
+    from staging import batches
+
+    batch = batches.get(reading(context), number)
+    _print(batch, as_json)
+    if as_json:
+        return
+    asked = f"records revised since {batch.since}" if batch.since else "all records"
+    origin = f"Harvested from {batch.address} ({asked})" if batch.address else "Uploaded"
+    say(f"  {origin} on {batch.started_at:%Y-%m-%d at %H:%M} UTC.")
+    if batch.shortfall:
+        say(f"  {batch.shortfall}")
+
+
+@app.command()
+def errors(
+    context: typer.Context,
+    number: BatchNumber,
+    warnings: Annotated[bool, typer.Option("--warnings", help="Also show valid records with findings.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show why records were refused."""
+    from cdi_service.output import plural, say
+    from cdi_service.reports import print_reports
+    from staging import log
+
+    verdicts = print_reports(log.reports(reading(context), number, warnings=warnings), as_json=as_json)
+    if not as_json:
+        hint = f" `cdi batch xml {number} ID` shows one as it was received." if verdicts[False] else ""
+        say(f"Batch {number} has {plural(verdicts[False], 'invalid record')}.{hint}")
+
+
+@app.command()
+def records(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """Show each record of a batch with its outcome."""
+    from cdi_service.output import listing
+    from staging import log
+
+    contents = log.contents(reading(context), number)
+    listing(contents, "outcome edmo_code local_id file", f"Batch {number} has no checked record.", as_json=as_json)
+
+
+@app.command()
+def xml(
+    context: typer.Context,
+    number: BatchNumber,
+    record: Annotated[str, typer.Argument(metavar="ID", help="A LOCAL_CDI_ID, or the name in the error log.")],
+) -> None:
+    """Print a record of a batch as it was received."""
+    from cdi_service.output import write_bytes
+    from staging import log
+
+    write_bytes(log.received_xml(reading(context), number, record))
+
+
+@app.command()
+def recheck(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """Check the invalid records again, with today's vocabularies and EDMO codes."""
+    with intake(context, "Checking") as work:
+        batch = work.recheck(number)
+    conclude(batch, None, as_json=as_json)
+
+
+@app.command()
+def approve(
+    context: typer.Context,
+    number: BatchNumber,
+    data_ready: Annotated[
+        bool, typer.Option("--data-ready", help="Confirm that the coupling table and data files are ready.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Release a batch for the next promotion."""
+    from staging import review
+
+    _print(review.approve(database(context), number, data_ready=data_ready, actor=actor()), as_json)
+
+
+@app.command()
+def unapprove(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """Take an approval back."""
+    from staging import review
+
+    _print(review.unapprove(database(context), number, actor=actor()), as_json)
+
+
+@app.command()
+def remove(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """End an open batch without publishing it."""
+    from staging import review
+
+    _print(review.remove(database(context), number, actor=actor()), as_json)
+
+
+@app.command()
+def rollback(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
+    """Put a promoted batch's records back as they were."""
+    from staging import promotion
+
+    _print(promotion.roll_back(database(context), number, actor=actor()), as_json)
+
+
+def promote(context: typer.Context, as_json: Json = False) -> None:
+    """Publish every approved batch."""
+    from cdi_service.output import say
+    from staging import promotion
+
+    batch = None
+    for batch in promotion.promote_approved(database(context), actor=actor()):
+        _print(batch, as_json)
+    if batch is None and not as_json:
+        say("No batch is approved, so there is nothing to promote.")

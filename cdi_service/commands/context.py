@@ -1,0 +1,42 @@
+"""What commands share: their options, and the way to settings and database."""
+
+import getpass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from cdi_core.database import Database
+    from cdi_core.settings import Settings
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+ProviderName = Annotated[str, typer.Argument(metavar="NAME", help="The provider.")]
+ProviderFilter = Annotated[str | None, typer.Option("--provider", metavar="NAME", help="Only this provider's.")]
+BatchNumber = Annotated[int, typer.Argument(metavar="N", min=1, max=2**31 - 1, help="The batch's number.")]
+
+
+def settings(context: typer.Context) -> Settings:
+    from cdi_core.settings import load_settings
+
+    return load_settings(**context.obj)
+
+
+def database(context: typer.Context) -> Database:
+    """Open until the command ends."""
+    from cdi_core.database import open_database
+
+    return context.with_resource(open_database(settings(context)))
+
+
+def reading(context: typer.Context) -> Connection:
+    return context.with_resource(database(context).read())
+
+
+def actor() -> str:
+    """Who the audit trail names for a command."""
+    try:
+        return getpass.getuser()
+    except OSError:
+        return "unknown"

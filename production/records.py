@@ -1,0 +1,89 @@
+"""Finds published records, their versions and their history."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import batched
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Connection, Select, select
+
+from cdi_core import documents, tables
+from cdi_core.errors import CdiError, excerpt
+from cdi_core.ids import spellings
+from cdi_core.packing import Packed
+from cdi_core.providers import Provider
+from cdi_core.tables import change, provider_edmo, record
+
+
+class Listing(Struct, frozen=True):
+    provider: str
+    edmo_code: int
+    local_id: str
+    cdi_id: int
+    version: int | None  # the published one
+    withdrawn_version: int | None
+
+
+class Change(Struct, frozen=True):
+    provider: str
+    local_id: str
+    cdi_id: int
+    version: int | None  # the published one afterwards
+    action: str
+    batch: int | None
+    at: datetime
+    actor: str
+
+
+def _listings() -> Select[*tuple[Any, ...]]:
+    columns = record.c["edmo_code", "local_id", "cdi_id", "version", "withdrawn_version"]
+    return select(tables.provider.c.name, *columns).select_from(record.join(provider_edmo).join(tables.provider))
+
+
+def listed(connection: Connection, provider: Provider | None = None, *, withdrawn: bool = False) -> Iterator[Listing]:
+    pointer = record.c.withdrawn_version if withdrawn else record.c.version
+    query = _listings().where(pointer.is_not(None)).order_by(record.c.cdi_id)
+    if provider:
+        query = query.where(record.c.edmo_code.in_(provider.edmo_codes))
+    return (Listing(*row) for row in connection.execute(query, execution_options={"yield_per": 5000}))
+
+
+def find(connection: Connection, provider: Provider, ids: Sequence[str]) -> list[Listing]:
+    """One listing for each ID, published now or not. Raises unless every ID names exactly one record."""
+    by_local_id = defaultdict(list)
+    for some in batched({local for typed in ids for _, local in spellings(typed)}, 5000, strict=False):
+        query = _listings().where(record.c.edmo_code.in_(provider.edmo_codes), record.c.local_id.in_(some))
+        for row in connection.execute(query):
+            by_local_id[row.local_id].append(Listing(*row))
+    found = []
+    for typed in dict.fromkeys(ids):
+        readings = (
+            [one for one in by_local_id[local] if code in {None, one.edmo_code}] for code, local in spellings(typed)
+        )
+        if not (matches := next(filter(None, readings), None)):
+            raise CdiError(f"{provider.name} has no promoted record '{excerpt(typed)}'. See `cdi record list`.")
+        if len(matches) > 1:
+            choices = " or ".join(f"{match.edmo_code}:{match.local_id}" for match in matches)
+            raise CdiError(f"{provider.name} has '{excerpt(typed)}' under several EDMO codes. Write {choices}.")
+        found.append(matches[0])
+    return found
+
+
+def history(connection: Connection, listing: Listing) -> list[Change]:
+    columns = change.c["version", "action", "batch_id", "at", "actor"]
+    rows = connection.execute(select(*columns).where(change.c.cdi_id == listing.cdi_id).order_by(change.c.id))
+    return [Change(listing.provider, listing.local_id, listing.cdi_id, *row) for row in rows]
+
+
+def document(connection: Connection, listing: Listing, number: int | None = None) -> Packed:
+    """A version's XML and fields: by default the published one."""
+    if (number := number or listing.version) is None:
+        state = "was withdrawn" if listing.withdrawn_version else "was rolled back"
+        raise CdiError(f"{listing.local_id} {state}. Ask for a --version; `cdi record history` lists them.")
+    version = tables.version.c
+    key = connection.scalar(select(version.sha256).where(version.cdi_id == listing.cdi_id, version.number == number))
+    if key is None:
+        raise CdiError(f"{listing.local_id} has no version {number}. `cdi record history` lists its versions.")
+    return documents.fetch(connection, [key])[key]

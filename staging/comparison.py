@@ -1,0 +1,98 @@
+"""Tells new content from old. Bytes are compared first, and the canonical form only where they differ."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched, groupby
+from typing import Any
+
+from sqlalchemy import func, select
+
+from cdi_core import documents, parallel
+from cdi_core.database import Database
+from cdi_core.errors import excerpt
+from cdi_core.packing import Packed
+from cdi_core.tables import entry, ledger, record, version
+from staging import entries, rules
+from staging import ledger as ledgers
+from staging.batches import Batch
+from staging.inspection import content_hashes
+from staging.outcomes import same_key
+
+type Hashes = dict[bytes, bytes]
+
+
+def _hashed[T](
+    database: Database, chunks: Iterable[T], needed: Callable[[T], set[bytes]], workers: int
+) -> Iterator[tuple[T, Hashes]]:
+    def with_documents(chunk: T) -> tuple[T, dict[bytes, Packed]]:
+        with database.read() as connection:
+            return chunk, documents.fetch(connection, needed(chunk))
+
+    return parallel.spread(content_hashes, map(with_documents, chunks), workers)
+
+
+def refuse_clashes(database: Database, into: Batch, workers: int) -> None:
+    """Refuses different records that came together under one key, and drops mere repeats."""
+    key = entry.c["local_id", "edmo_code", "delivery"]
+    crowd = func.count().over(partition_by=key).label("crowd")
+    keyed = select(*key, *entry.c["id", "name", "sha256", "valid"], crowd)
+    keyed = keyed.where(entries.pending(into.id), entry.c.local_id.is_not(None), entry.c.edmo_code.is_not(None))
+    shared = keyed.subquery()
+    query = select(shared).where(shared.c.crowd > 1).order_by(*shared.c["local_id", "edmo_code", "delivery", "id"])
+    with database.read() as connection:
+        rows = connection.execute(query).all()
+    keys = batched({row.sha256 for row in rows}, parallel.CHUNK_RECORDS, strict=False)
+    hashes = {key: value for _, some in _hashed(database, keys, set, workers) for key, value in some.items()}
+    clashes: dict[int, str] = {}
+    repeats: dict[int, str] = {}
+    for _, grouped in groupby(rows, lambda row: row[: len(key)]):
+        first, *others = group = list(grouped)
+        if rival := next((row for row in others if hashes[row.sha256] != hashes[first.sha256]), None):
+            for row in group:
+                other = rival if hashes[row.sha256] == hashes[first.sha256] else first
+                clashes[row.id] = (
+                    f"A different record came under the same id ({excerpt(other.name, 200)}), so both are refused. "
+                    "Give each its own LOCAL_CDI_ID, or send only the right one."
+                )
+        else:
+            kept, *copies = [row for row in group if row.valid] or [first]
+            repeats |= {row.id: f"This is a copy of {excerpt(kept.name, 200)}, and was taken once." for row in copies}
+    with database.write() as connection:
+        entries.change(connection, {entry_id: {"valid": False, "same_as": None} for entry_id in clashes})
+        entries.remark(connection, rules.SAME_ID, clashes)
+        entries.change(connection, {entry_id: {"repeated": True} for entry_id in repeats})
+        entries.remark(connection, rules.REPEATED, repeats)
+
+
+def find_known(database: Database, into: Batch, workers: int) -> None:
+    """Sets `same_as` for entries with the content that their source last sent, or that production holds."""
+    fate = ledgers.fate
+    # An invalid entry is known only as the same invalid record, and a valid one only if nothing is owed.
+    told = (entry.c.valid & ~ledgers.owed) | (~entry.c.valid & ~fate.c.valid)
+    sent = (
+        select(entry.c.id, entry.c.sha256, ledger.c.sha256, ledger.c.entry_id)
+        .select_from(ledgers.with_fate)
+        .where(ledgers.of(into.provider_id, into.source), ledger.c.identifier == entry.c.identifier)
+        .where(told, fate.c.batch_id != into.id)
+    )
+    current = func.coalesce(record.c.version, record.c.withdrawn_version)
+    published = (
+        select(entry.c.id, entry.c.sha256, version.c.sha256, version.c.entry_id)
+        .join_from(entry, record, same_key)
+        .join(version, (version.c.cdi_id == record.c.cdi_id) & (version.c.number == current))
+        .where(entry.c.valid)
+    )
+    for query in (sent, published):
+        unmatched = query.where(entries.pending(into.id), entry.c.same_as.is_(None))
+        pages = ([tuple(row) for row in page] for page in entries.pages(database, unmatched, parallel.CHUNK_RECORDS))
+        for page, hashes in _hashed(database, pages, _differing, workers):
+            same = {
+                entry_id: {"same_as": earlier_entry}
+                for entry_id, received, earlier, earlier_entry in page
+                if hashes.get(received, received) == hashes.get(earlier, earlier)
+            }
+            with database.write() as connection:
+                entries.change(connection, same)
+
+
+def _differing(page: Sequence[tuple[Any, ...]]) -> set[bytes]:
+    return {key for _, received, earlier, _ in page if received != earlier for key in (received, earlier) if key}
