@@ -81,10 +81,11 @@ def hold(connection: Connection, lock: Lock) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(int(lock), 0)))
 
 
-def refresh_statistics(connection: Connection, *tables: Table) -> None:
+def refresh_statistics(engine: Engine, *tables: Table) -> None:
     """After a bulk load, PostgreSQL would plan for the tables as they were before it."""
-    if connection.dialect.name != "sqlite":
-        connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}")
+    if engine.name != "sqlite":
+        with engine.begin() as connection:
+            connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}")
 
 
 @contextmanager

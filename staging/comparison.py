@@ -68,10 +68,14 @@ def find_known(database: Database, into: Batch, workers: int) -> None:
     fate = ledgers.fate
     # An invalid entry is known only as the same invalid record, and a valid one only if nothing is owed.
     told = (entry.c.valid & ~ledgers.owed) | (~entry.c.valid & ~fate.c.valid)
+    # Subqueries, not a join: entries have no index by identifier, so they must be the side that leads.
+    own_row = ledgers.of(into.provider_id, into.source) & (ledger.c.identifier == entry.c.identifier)
+    last_sha256, last_entry = (
+        select(column).where(own_row).correlate(entry).scalar_subquery() for column in ledger.c["sha256", "entry_id"]
+    )
     sent = (
-        select(entry.c.id, entry.c.sha256, ledger.c.sha256, ledger.c.entry_id)
-        .select_from(ledgers.with_fate)
-        .where(ledgers.of(into.provider_id, into.source), ledger.c.identifier == entry.c.identifier)
+        select(entry.c.id, entry.c.sha256, last_sha256, fate.c.id)
+        .select_from(ledgers.with_fate(entry, last_entry))
         .where(told, fate.c.batch_id != into.id)
     )
     current = func.coalesce(record.c.version, record.c.withdrawn_version)

@@ -7,7 +7,7 @@ batch, so removal, promotion, roll-back and withdrawal have nothing to keep in s
 from collections.abc import Sequence
 from datetime import date
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Join, Table, case, exists, func, literal, select
 
 from cdi_core import dialects
 from cdi_core.packing import sha256
@@ -19,7 +19,6 @@ from staging.batches import Batch, Origin, Outcome, Status
 
 fate = entry.alias("fate")
 _fate_batch = batch.alias("fate_batch")
-with_fate = ledger.join(fate, fate.c.id == ledger.c.entry_id).join(_fate_batch, _fate_batch.c.id == fate.c.batch_id)
 
 _record = record.alias("fate_record")
 _still_withdrawn = exists().where(
@@ -35,13 +34,21 @@ owed = (
 )
 
 
+def with_fate(table: Table, entry_id: ColumnElement[int]) -> Join:
+    return table.join(fate, fate.c.id == entry_id).join(_fate_batch, _fate_batch.c.id == fate.c.batch_id)
+
+
 def of(provider_id: int, source: Origin) -> ColumnElement[bool]:
     return (ledger.c.provider_id == provider_id) & (ledger.c.source == source)
 
 
 def owed_identifiers(connection: Connection, provider: Provider) -> list[str]:
     """What the next harvest asks for again, whatever its revision date."""
-    query = select(ledger.c.identifier).select_from(with_fate).where(of(provider.id, Origin.CSW), owed)
+    query = (
+        select(ledger.c.identifier)
+        .select_from(with_fate(ledger, ledger.c.entry_id))
+        .where(of(provider.id, Origin.CSW), owed)
+    )
     return list(connection.scalars(query))
 
 
@@ -64,7 +71,7 @@ def recognise(connection: Connection, into: Batch, chunk: Sequence[RawRecord]) -
     if not (identifiers := [raw.identifier for raw in chunk if raw.identifier]):
         return list(chunk)
     query = select(ledger.c.identifier, ledger.c.sha256, fate.c.id, fate.c.edmo_code, fate.c.local_id)
-    query = query.select_from(with_fate).where(
+    query = query.select_from(with_fate(ledger, ledger.c.entry_id)).where(
         of(into.provider_id, into.source), ledger.c.identifier.in_(identifiers), ~owed
     )
     known = {row.identifier: row for row in connection.execute(query)}

@@ -4,18 +4,19 @@ from pathlib import PureWindowsPath
 
 from sqlalchemy import ColumnElement, Connection, case, exists, select, update
 
-from cdi_core import dialects
+from cdi_core import dialects, tables
 from cdi_core.database import Database
 from cdi_core.tables import batch, entry, finding, provider_edmo
 from staging import batches, comparison, entries, ledger, outcomes
 from staging.batches import Batch, Outcome, Status
 
+_BULK = 1000
+
 
 def settle(database: Database, into: Batch, workers: int, *, actor: str) -> Batch:
     """Compares in many short transactions that nobody sees, then shows the result in one."""
-    with database.write() as connection:
-        if into.counts.received > 1000:
-            dialects.refresh_statistics(connection, entry, finding)
+    if into.counts.received > _BULK:
+        dialects.refresh_statistics(database.engine, entry, finding)
     comparison.refuse_clashes(database, into, workers)
     comparison.find_known(database, into, workers)
     with database.write() as connection:
@@ -27,7 +28,10 @@ def settle(database: Database, into: Batch, workers: int, *, actor: str) -> Batc
         status = _status(connection, claimed, counts)
         if status is not Status.FAILED:
             ledger.write(connection, claimed)
-        return batches.move(connection, claimed, status, actor=actor, action="check", counts=counts)
+        settled = batches.move(connection, claimed, status, actor=actor, action="check", counts=counts)
+    if settled.counts.received > _BULK:
+        dialects.refresh_statistics(database.engine, entry, tables.ledger)
+    return settled
 
 
 def _outcome() -> ColumnElement[str]:
