@@ -60,6 +60,8 @@ def _explain(content: bytes, error: etree.XMLSyntaxError) -> NotXmlError:
             'Save it as UTF-8, or name the encoding: <?xml version="1.0" encoding="ISO-8859-1"?>.',
             error.lineno,
         )
+    if content[:1].isspace() and content.lstrip().startswith(b"<?xml "):
+        return NotXmlError("it has blank space before its <?xml line", "Delete that space.", 1)
     cause = f"it is not well-formed XML ({excerpt(error.msg, 160)})"
     return NotXmlError(cause, "Mend it there, or export it again.", error.lineno)
 

@@ -10,8 +10,8 @@ import httpx
 from cdi_core import limits
 from cdi_core.errors import CdiError, excerpt
 from cdi_core.settings import Settings
-from cdi_core.xml import Element, NotXmlError, local_name, parse
-from harvester.protocol import exception_text
+from cdi_core.xml import Element, NotXmlError, local_name
+from harvester.protocol import exception_text, parse_answer
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 _CHECK_ADDRESS = "Check that the address is the CSW endpoint itself (`cdi provider set --csw`)."
@@ -91,7 +91,7 @@ class Client:
             raise CswError(f"{self._url} redirects to {target}. {_CHECK_ADDRESS}")
         passing = response.status_code in _PASSING_STATUSES
         try:
-            root = parse(body, huge=True)
+            root = parse_answer(body)
         except NotXmlError as error:
             self._require_success(response)
             # A page that breaks off halfway may come whole next time; a web page will not.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from cdi_core import limits
 from cdi_core.raw import TOO_LARGE, RawRecord
-from cdi_core.xml import NotXmlError, parse
+from cdi_core.xml import NotXmlError
 from harvester import protocol
 from harvester.source import Source
 
@@ -60,11 +60,12 @@ class Files(Source):
             yield self._refuse(str(folder), f"It cannot be listed ({error.strerror}). Check its permissions.")
             return
         for name in names:
-            if not (path := folder / name).is_dir():
-                if self._wanted(str(path)):
-                    yield from self._file(path)
-            elif not name.startswith("."):
-                yield from self._folder(path, visited)
+            if (path := folder / name).is_dir():
+                if not name.startswith("."):
+                    yield from self._folder(path, visited)
+            elif self._wanted(str(path)):
+                odd = "It is not an ordinary file, or is a broken link. Replace or delete it."
+                yield from self._file(path) if path.is_file() else [self._refuse(str(path), odd)]
 
     def _file(self, path: Path) -> Iterator[RawRecord]:
         try:
@@ -108,7 +109,7 @@ class Files(Source):
             yield RawRecord.of(name, content)
             return
         try:
-            records = protocol.read_page(parse(content)).records
+            records = protocol.read_page(protocol.parse_answer(content)).records
         except NotXmlError:
             yield RawRecord(name, content)
             return

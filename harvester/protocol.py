@@ -11,7 +11,7 @@ from lxml.builder import ElementMaker
 from cdi_core import limits
 from cdi_core.errors import excerpt
 from cdi_core.raw import RawRecord
-from cdi_core.xml import NAMESPACES, Element, local_name, texts
+from cdi_core.xml import NAMESPACES, Element, local_name, parse, texts
 
 _PREFIXES = {
     "csw": "http://www.opengis.net/cat/csw/2.0.2",
@@ -24,6 +24,7 @@ CSW = ElementMaker(namespace=_PREFIXES["csw"], nsmap=_PREFIXES)
 OGC = ElementMaker(namespace=_PREFIXES["ogc"], nsmap=_PREFIXES)
 _COMMON = {"service": "CSW", "version": "2.0.2", "outputSchema": NAMESPACES["gmd"]}
 _IDENTIFIER = texts("gmd:fileIdentifier/*")
+_HEAD_BYTES = 16_384
 
 RECORDS_ANSWER = "GetRecordsResponse"
 BY_ID_ANSWER = "GetRecordByIdResponse"
@@ -55,6 +56,11 @@ def _serialised(element: Element) -> bytes:
     return etree.tostring(element, xml_declaration=True, encoding="UTF-8")
 
 
+def parse_answer(content: bytes) -> Element:
+    # Some servers put blank lines before the XML declaration. One oversized record must not fail its page.
+    return parse(content.lstrip(), huge=True)
+
+
 def exception_text(root: Element) -> str | None:
     """What an ExceptionReport says. It comes under any HTTP status, and in several namespaces."""
     if not local_name(root.tag).endswith("ExceptionReport"):
@@ -65,7 +71,9 @@ def exception_text(root: Element) -> str | None:
 
 def is_answer(content: bytes) -> bool:
     """Whether a file is a saved CSW answer, judged by its root alone."""
-    events = etree.iterparse(io.BytesIO(content), ["start"], resolve_entities=False, chunk_size=1024)  # type: ignore[call-overload]
+    events = etree.iterparse(
+        io.BytesIO(content[:_HEAD_BYTES].lstrip()), ["start"], resolve_entities=False, chunk_size=1024
+    )  # type: ignore[call-overload]
     try:
         _, root = next(events)
     except etree.XMLSyntaxError, StopIteration:

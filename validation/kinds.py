@@ -24,7 +24,7 @@ def other_kind(root: Element) -> str | None:
         return "This is a cruise summary report (CSR), not a CDI. Send it to the CSR directory."
     if plain_root and (code == "CDI" or _SDN_IDENTIFICATION(root)):
         return None
-    if not plain_root and root.tag != qualified("gmi:MI_Metadata"):
+    if not plain_root and local_name(root.tag) != "MI_Metadata":
         return (
             f"This is not ISO 19139 metadata: its root is {excerpt(local_name(root.tag))}, not "
             "MD_Metadata in the gmd namespace. Export the record as a CDI."

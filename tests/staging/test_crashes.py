@@ -1,0 +1,91 @@
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+from sqlalchemy import func, select
+
+from cdi_core import tables
+from cdi_core.errors import CdiError
+from cdi_core.record import URN_PREFIX
+from tests.network import counts
+from tests.samples import record, xml
+
+# Runs `cdi promote`, and sends it SIGKILL just after its Nth statement that writes.
+KILLED_PROMOTION = """
+import os, signal, sys
+from sqlalchemy import Engine, event
+from cdi_service.cli import main
+
+left = int(sys.argv.pop())
+
+@event.listens_for(Engine, "after_cursor_execute")
+def count(connection, cursor, statement, *_):
+    global left
+    left -= statement.startswith(("INSERT", "UPDATE"))
+    if not left:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+main()
+"""
+
+
+def test_a_promotion_killed_after_any_statement_leaves_all_or_nothing(network, monkeypatch):
+    network.release(network.submit(xml("a")))
+    network.approve(network.submit(xml("a", title="Two"), xml("b"), xml("c")))
+    monkeypatch.setenv("CDI_DATABASE_URL", network.settings.database_url)
+    kills = 0
+    while status := subprocess.call([sys.executable, "-c", KILLED_PROMOTION, "promote", str(kills + 1)]):
+        kills += 1
+        assert (status, network.production(), network.batch(2).status) == (-9, {"a": 1}, "approved")
+    assert kills >= 6
+    assert (network.production(), network.batch(2).status) == ({"a": 2, "b": 1, "c": 1}, "promoted")
+    with network.database.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(tables.change)) == 4
+
+
+@pytest.fixture
+def stalled(network, monkeypatch):
+    """A `cdi harvest` with its workers running, held up in its seventh page."""
+    for number in range(800):
+        network.csw.put_xml(f"{URN_PREFIX}r{number:03}", "2020", xml("ID").replace(b":ID<", b":r%03d<" % number))
+    waiting, go_on = threading.Event(), threading.Event()
+    network.csw.faults[7] = lambda exchange, answer: (waiting.set(), go_on.wait(60), exchange.reply(answer))
+    monkeypatch.setenv("CDI_WORKERS", "2")
+    with network.start("harvest", "nordic") as process:
+        assert waiting.wait(60)
+        yield process, go_on
+        go_on.set()
+
+
+def test_a_killed_harvest_blocks_nothing_and_leaves_no_worker(network, stalled):
+    process, _ = stalled
+    with pytest.raises(CdiError, match="Another harvest or upload for nordic is running"):
+        network.harvest()
+    workers = psutil.Process(process.pid).children()
+    process.kill()
+    process.wait()
+    _, alive = psutil.wait_procs(workers, timeout=5)
+    assert workers
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    assert counts(network.harvest()) == {"new": 800}
+    assert (network.batch(1).status, "interrupted" in network.batch(1).shortfall) == ("failed", True)
+
+
+def test_removing_a_batch_stops_its_harvest(network, stalled):
+    process, go_on = stalled
+    network.remove(network.batch(1))
+    go_on.set()
+    assert (process.wait(60), network.batch(1).status) == (1, "removed")
+
+
+def test_a_batch_whose_checking_was_cut_off_can_be_checked_again(network, monkeypatch):
+    network.csw.put(record())
+    with monkeypatch.context() as patch:
+        patch.setattr("staging.ledger.write", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            network.harvest()
+    with pytest.raises(CdiError, match="cdi batch recheck 1"):
+        network.harvest()
+    assert counts(network.intake.recheck(1)) == {"new": 1}
