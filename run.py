@@ -4,7 +4,7 @@ python run.py demo [ARGS]    cdi demo
 python run.py test [ARGS]    the tests; ARGS go to pytest
 python run.py lint           ruff, mypy and import-linter
 python run.py peers          pycsw, in an environment of its own, for tests and benchmarks
-python run.py bench [ARGS]   the harvest benchmark
+python run.py bench [ARGS]   the benchmarks
 """
 
 import hashlib
@@ -64,7 +64,7 @@ def main(chore: str = "", *arguments: str) -> None:
         peers()
     elif chore == "bench":
         peers()
-        call(project() / "python", "-m", "benchmarks.harvest", *arguments)
+        call(project() / "python", "-m", "benchmarks", *arguments)
     else:
         print(__doc__, file=sys.stderr)
         sys.exit(2)

@@ -1,67 +1,26 @@
 """Harvest and promotion, beside pycsw's Harvest and beside bare lxml, in one run."""
 
-import argparse
-import json
-import os
-import platform
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from lxml import etree
-
-from benchmarks.measure import measure, quickest
-from benchmarks.source import EDMO_CODES, Multiplied, Source, generated
-from cdi_service.demo.terms import write_vocabularies
+from benchmarks.installation import CDI, ENVIRONMENT, Installation
+from benchmarks.measure import floor, measure, quickest, show
+from benchmarks.source import Multiplied, Source, generated
 from tests.servers import postgresql, pycsw
-from validation.schema import schema
 
-CDI = Path(sys.executable).with_name("cdi")
-# An installed program has its bytecode.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("CDI_", "PYTHONDONT"))}
 EMPTY_TYPER = "import typer; app = typer.Typer(); app.command('a')(lambda: 0); app.command('b')(lambda: 0); app()"
-
-
-def show(what, figure, note=""):
-    print(f"{what:<46}{figure:>16}  {note}", flush=True)
-
-
-def floor(documents):
-    """CPU seconds for lxml to parse and validate, and nothing else."""
-    parser, xsd = etree.XMLParser(resolve_entities=False), schema()
-    started = time.process_time()
-    assert all(xsd.validate(etree.fromstring(xml, parser)) for xml in documents)
-    return time.process_time() - started
 
 
 def disk_bytes(folder):
     return sum(file.stat().st_size for file in folder.glob("*.sqlite*"))
 
 
-class Installation:
-    def __init__(self, folder, url, database_url=""):
-        folder.mkdir()
-        self.folder = folder
-        self._environment = ENVIRONMENT | {"CDI_HOME": str(folder), "CDI_DATABASE_URL": database_url}
-        write_vocabularies(folder / "terms.csv")
-        self.cdi("vocab", "load", folder / "terms.csv")
-        self.cdi("provider", "add", "centre", "--edmo", *EDMO_CODES, "--csw", url)
-
-    def cdi(self, *arguments, **options):
-        return measure([CDI, *arguments], self._environment, **options)
-
-    def batch(self, *arguments, status, **counts):
-        usage = self.cdi(*arguments, "--json")
-        batch = json.loads(usage.output)
-        assert (batch["status"], batch["complete"]) == (status, True), batch
-        assert counts.items() <= batch["counts"].items(), batch
-        return usage
-
-
 def ours(label, installation, size, floor_seconds):
-    harvest = installation.batch("harvest", "centre", status="review", new=size)
+    harvest = installation.batch("harvest", "centre", status="review decisions", received=size, invalid=0)
+    # Generated cruises now and then meet by chance.
+    installation.cdi("batch", "keep", "1", "--all")
     installation.cdi("batch", "approve", "1", "--data-ready")
     promotion = installation.batch("promote", status="promoted", new=size)
     show(f"{label}: harvest", f"{size / harvest.seconds:,.0f} a second", f"{harvest.seconds:.1f} s")
@@ -92,18 +51,12 @@ def theirs(folder, source, size):
     return float(seconds), disk_bytes(folder)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=20_000)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--skip", nargs="*", default=[], choices=["pycsw", "postgresql", "tenfold"])
-    options = parser.parse_args()
+def run(options):
     size, source = options.records, Source()
     for record in generated(size, options.seed):
         source.put(record)
     documents = list(map(source.xml, source.revised))
-    print(f"{size:,} records of {sum(map(len, documents)) / size / 1000:.1f} KB; ", end="")
-    print(f"{os.process_cpu_count()} {platform.machine()} cores; Python {platform.python_version()}")
+    print(f"{size:,} records of {sum(map(len, documents)) / size / 1000:.1f} KB")
     floor_seconds = floor(documents)
     show("lxml parse and XSD", f"{floor_seconds / size * 1000:.2f} ms a record")
     with ExitStack() as stack:
@@ -129,7 +82,3 @@ def main():
     own, usual, bare = (quickest([*command, "--help"], ENVIRONMENT) for command in ([CDI], empty, plain))
     show("cdi --help against an empty typer app", f"{own / usual:.2f}x", f"{own * 1000:.0f} ms; target: at most 1.5x")
     show("  the same, with plain help like ours", f"{own / bare:.2f}x")
-
-
-if __name__ == "__main__":
-    main()

@@ -8,6 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
+from lxml import etree
+
+from validation.schema import schema
 
 
 class Usage(NamedTuple):
@@ -46,3 +49,16 @@ def quickest(command, env=None, runs=20):
         return time.perf_counter() - started
 
     return min(once() for _ in range(runs))
+
+
+def show(what, figure, note=""):
+    print(f"{what:<46}{figure:>16}  {note}", flush=True)
+
+
+def floor(documents):
+    """CPU seconds for lxml to parse and validate, and nothing else."""
+    parser, xsd = etree.XMLParser(resolve_entities=False), schema()
+    started = time.process_time()
+    for xml in documents:
+        xsd.validate(etree.fromstring(xml, parser))
+    return time.process_time() - started

@@ -1,5 +1,6 @@
 """A CSW that answers from memory, so that it is never the limit."""
 
+import re
 from functools import cache
 from itertools import islice
 
@@ -7,7 +8,7 @@ from cdi_core.record import URN_PREFIX
 from cdi_service.demo.catalogue import Catalogue
 from cdi_service.demo.cruises import NORDIC, PACIFIC, cruises
 
-EDMO_CODES = [str(centre.organisation.edmo_code) for centre in (NORDIC, PACIFIC)]
+EDMO_CODES = [str(centre.organisation.edmo_code) for centre in (NORDIC, PACIFIC)] + [str(NORDIC.partner.edmo_code)]
 
 # As little as pycsw's harvester accepts.
 CAPABILITIES = """\
@@ -53,4 +54,8 @@ class Multiplied(Source):
 
     def xml(self, identifier):
         copy, _, original = identifier.removeprefix(URN_PREFIX).partition("-")
-        return self._base.xml(URN_PREFIX + original).replace(original.encode(), f"{copy}-{original}".encode())
+        xml = self._base.xml(URN_PREFIX + original).replace(original.encode(), f"{copy}-{original}".encode())
+        # Twenty years earlier for each copy, or they would all be duplicates.
+        return re.sub(rb"Position>(\d{4})", lambda year: b"Position>%d" % (int(year[1]) - 20 * int(copy)), xml).replace(
+            b"1900-02-29", b"1900-02-28"
+        )

@@ -1,9 +1,16 @@
 """Which vocabulary each coded value of a record comes from."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
-# List name, then code, then label.
-type Vocabularies = Mapping[str, Mapping[str, str]]
+
+class Meaning(NamedTuple):
+    label: str
+    deprecated: bool = False
+
+
+# List name, then code.
+type Vocabularies = Mapping[str, Mapping[str, Meaning]]
 
 # An ISO code element, such as gmd:CI_RoleCode, takes the list of its own name.
 LIST_OF_ELEMENT = {

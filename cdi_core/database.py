@@ -37,7 +37,7 @@ def open_database(settings: Settings) -> Iterator[Database]:
         _migrate(database)
         yield database
     except DBAPIError as error:
-        if isinstance(error, IntegrityError) or (isinstance(error, ProgrammingError) and not _denied(error)):
+        if _is_our_fault(error):
             raise
         where = url.set(query={}).render_as_string(hide_password=True)
         raise CdiError(
@@ -48,8 +48,9 @@ def open_database(settings: Settings) -> Iterator[Database]:
         database.engine.dispose()
 
 
-def _denied(error: DBAPIError) -> bool:
-    return getattr(error.orig, "sqlstate", None) == "42501"
+def _is_our_fault(error: DBAPIError) -> bool:
+    denied = getattr(error.orig, "sqlstate", None) == "42501"
+    return isinstance(error, IntegrityError | ProgrammingError) and error.statement is not None and not denied
 
 
 def _url(settings: Settings) -> URL:

@@ -23,7 +23,6 @@ class Lock(IntEnum):
 
 def make_engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
-        # Plans made for a small table must not be kept for when it has grown, and JIT only costs here.
         arguments = {"connect_timeout": 10, "prepare_threshold": None}
         engine = create_engine(url.set(drivername="postgresql+psycopg"), connect_args=arguments)
         event.listen(engine, "connect", _tune_postgresql)
@@ -35,7 +34,8 @@ def make_engine(url: URL) -> Engine:
 
 
 def _tune_postgresql(connection: Any, _: object) -> None:
-    connection.execute("SET jit = off")
+    # Plans made while a table was small, those of foreign keys too, must not be kept. JIT only costs here.
+    connection.execute("SET plan_cache_mode = force_custom_plan; SET jit = off")
     connection.commit()
 
 

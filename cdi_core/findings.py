@@ -25,6 +25,9 @@ class Rule(Struct, frozen=True):
     id: str
     requirement: str
     severity: Severity = Severity.ERROR
+    official: bool = False  # part of SeaDataNet's own rule set
+    since: int = 0  # only a warning for records that do not declare this profile or a later one
+    fixed: bool = False  # the service cannot work without it, so it cannot be regraded
 
     def __call__(self, message: str, line: int | None = None) -> Finding:
         return Finding(self.id, self.severity, line, message)

@@ -26,6 +26,15 @@ class Box(Struct, frozen=True):
     def crosses_antimeridian(self) -> bool:
         return self.west > self.east
 
+    @property
+    def width(self) -> float:
+        return self.east - self.west + 360 * self.crosses_antimeridian
+
+    def holds(self, position: Position, margin: float = 0) -> bool:
+        longitude, latitude = position
+        in_latitude = self.south - margin <= latitude <= self.north + margin
+        return in_latitude and (longitude - self.west + margin) % 360 <= self.width + 2 * margin
+
     @classmethod
     def around(cls, positions: Sequence[Position]) -> Self:
         """The narrowest box that holds the positions: it leaves out the widest gap in longitude."""

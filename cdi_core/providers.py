@@ -41,6 +41,13 @@ def find(connection: Connection, name: str) -> Provider:
     raise CdiError(f"There is no provider '{excerpt(name)}'. {remedy}")
 
 
+def locked(connection: Connection, name: str) -> Provider:
+    """The provider, which nobody else can change or open a batch for until the transaction ends."""
+    own = select(tables.provider.c.id).where(tables.provider.c.folded_name == name.casefold())
+    connection.execute(own.with_for_update(key_share=True))
+    return find(connection, name)
+
+
 def add(database: Database, name: str, edmo_codes: Collection[int], csw_url: str | None, *, actor: str) -> Provider:
     if not _NAME.fullmatch(name):
         raise CdiError(f"'{excerpt(name)}' cannot be a name. Use up to 64 letters, digits, spaces, dots and hyphens.")
@@ -59,7 +66,7 @@ def change(
     """None leaves a value as it is, and an empty address removes the CSW."""
     with database.write() as connection:
         dialects.hold(connection, dialects.Lock.PRODUCTION)
-        provider = find(connection, name)
+        provider = locked(connection, name)
         if csw_url is not None:
             own = tables.provider.c.id == provider.id
             connection.execute(update(tables.provider).where(own).values(csw_url=_checked_url(csw_url)))

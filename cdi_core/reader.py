@@ -76,14 +76,14 @@ ACCESS = elements(f"{ID}/gmd:resourceConstraints/*/gmd:otherConstraints/gmx:Anch
 _AGGREGATES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetName/*")
 _AGGREGATE = texts(f"../../gmd:initiativeType/{CODE}", "gmd:title/*", "gmd:alternateTitle/*", "gmd:date/*/gmd:date/*")
 
-_BOXES = elements(f"{EXTENT}/gmd:geographicElement/gmd:EX_GeographicBoundingBox")
+BOXES = elements(f"{EXTENT}/gmd:geographicElement/gmd:EX_GeographicBoundingBox")
 _BOX = texts(
     "gmd:westBoundLongitude/*",
     "gmd:eastBoundLongitude/*",
     "gmd:southBoundLatitude/*",
     "gmd:northBoundLatitude/*",
 )
-_SHAPES = elements(f"{EXTENT}/gmd:geographicElement/*/gmd:polygon/*")
+SHAPES = elements(f"{EXTENT}/gmd:geographicElement/*/gmd:polygon/*")
 _SHAPE = texts("gml:name", "gml:description")
 _RINGS = elements("gml:exterior/* | gml:interior/*")
 _VERTICALS = elements(f"{EXTENT}/gmd:verticalElement/*")
@@ -126,7 +126,8 @@ def file_identifier(root: Element) -> str:
 
 
 def local_id(identifier: str) -> str:
-    return identifier.removeprefix(URN_PREFIX).strip()
+    # The official rule asks only for the first part of the prefix.
+    return identifier.removeprefix(URN_PREFIX if identifier.startswith(URN_PREFIX) else "urn:SDN:CDI:").strip()
 
 
 def read(root: Element) -> Reading:
@@ -135,7 +136,7 @@ def read(root: Element) -> Reading:
     stamp, title, dataset_id, revised, geometry_type, start, end = _HEAD(root)
     terms = _terms_by_element([*_KEYWORDS(root), *_REFERENCES(root), *_DATUMS(root)])
     activities = _activities(root, values)
-    shapes = _SHAPES(root)
+    shapes = SHAPES(root)
     profile = _PROFILE.search(" ".join(_SCHEMAS(root)))
     record = Record(
         local_id=local_id(file_identifier(root)),
@@ -161,9 +162,9 @@ def read(root: Element) -> Reading:
         edmed_entries=tuple(terms["SDN_EDMEDCode"]),
         geometry_type=geometry_type,
         horizontal_datum=_first(terms["SDN_CRSCode"]),
-        boxes=tuple(box for element in _BOXES(root) if (box := _box(element, values))),
-        tracks=tuple(_track(line, values) for line in _within(shapes, "gml:LineString")),
-        areas=tuple(_area(polygon, values) for polygon in _within(shapes, "gml:Polygon")),
+        boxes=tuple(box for element in BOXES(root) if (box := _box(element, values))),
+        tracks=tuple(_track(line, values) for line in within(shapes, "gml:LineString")),
+        areas=tuple(_area(polygon, values) for polygon in within(shapes, "gml:Polygon")),
         start=values.time(start, "start time", root),
         end=values.time(end, "end time", root),
         depths=_first(_depths(element, values) for element in _VERTICALS(root)),
@@ -180,7 +181,7 @@ def _first[T](items: Iterable[T]) -> T | None:
     return next(iter(items), None)
 
 
-def _within(shapes: list[Element], name: str) -> Iterable[Element]:
+def within(shapes: list[Element], name: str) -> Iterable[Element]:
     return (element for shape in shapes for element in shape.iter(qualified(name)))
 
 

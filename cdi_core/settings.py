@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cdi_core.errors import CdiError
 
@@ -23,6 +23,32 @@ class Settings(BaseSettings):
     harvest_retries: int = Field(default=3, ge=0, le=10)
     harvest_retry_wait: float = Field(default=1, ge=0, le=3600)
     harvest_overlap_days: int = Field(default=7, ge=0, le=36_500)
+    rule_grades: Annotated[dict[str, Literal["error", "warning", "off"]], NoDecode] = {}
+    vocab_auto_sync: bool = True
+    vocab_nerc_url: str = "https://vocab.nerc.ac.uk"
+    vocab_code_list_urls: Annotated[tuple[str, ...], NoDecode] = (
+        "https://vocab.nerc.ac.uk/isoCodelists/sdnCodelists/gmxCodeLists.xml",
+        "https://edmo.seadatanet.org/isocodelists/edmo-edmerp-codelists.xml",
+        "https://csr.seadatanet.org/isoCodelists/csrCodeList.xml",
+        "https://vocab.nerc.ac.uk/isoCodelists/sdnCodelists/edmedCodeList.xml",
+    )
+    duplicate_minutes: float = Field(default=15, ge=0, le=720)
+    duplicate_km: float = Field(default=5, ge=0, le=100)
+    doubtful_hours: float = Field(default=24, ge=0)
+    doubtful_km: float = Field(default=10, ge=0)
+
+    @field_validator("rule_grades", mode="before")
+    @classmethod
+    def _pairs(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        pairs = (pair.lower().partition("=") for pair in value.split(",") if pair.strip())
+        return {rule.strip(): grade.strip() for rule, _, grade in pairs}
+
+    @field_validator("vocab_code_list_urls", mode="before")
+    @classmethod
+    def _words(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -31,4 +57,6 @@ def load_settings(**overrides: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = f"CDI_{first['loc'][0]}".upper()
-        raise CdiError(f"{name} is {first['input']!r}: {first['msg']}. Correct or unset it.") from error
+        raise CdiError(
+            f"{name} is {os.environ.get(name, first['input'])!r}: {first['msg']}. Correct or unset it."
+        ) from error

@@ -63,10 +63,14 @@ provider_edmo = Table(
     Column("provider_id", ForeignKey("provider.id"), nullable=False),
 )
 
+# One row for each time that a list was loaded. The terms are those of its last row.
 vocabulary = Table(
     "vocabulary",
     metadata,
-    Column("name", Text, primary_key=True),
+    Column("id", Integer, primary_key=True),
+    Column("list", Text, nullable=False),
+    Column("version", Text),
+    Column("terms", Integer, nullable=False),
     Column("source", Text, nullable=False),
     Column("loaded_at", UtcTime, nullable=False),
 )
@@ -74,7 +78,7 @@ vocabulary = Table(
 term = Table(
     "term",
     metadata,
-    Column("vocabulary", ForeignKey("vocabulary.name"), primary_key=True),
+    Column("list", Text, primary_key=True),
     Column("code", Text, primary_key=True),
     Column("label", Text, nullable=False),
     Column("deprecated", Boolean, nullable=False),
@@ -112,6 +116,7 @@ batch = Table(
     Column("waits_for", Text),  # why it stays in checking
     Column("counts", JSON, nullable=False),
     Column("started_at", UtcTime, nullable=False),
+    Column("checked_at", UtcTime),  # when it was first settled
     Column("changed_at", UtcTime, nullable=False),
 )
 
@@ -142,7 +147,38 @@ entry = Table(
     Column("repeated", Boolean, nullable=False),  # a second copy of another entry
     Column("outcome", Text),  # null until its delivery is settled
     Column("replaced", Boolean, nullable=False),
-    Index(None, "batch_id", "local_id"),
+    Column("seen_at", UtcTime, nullable=False),  # when this content first came
+    Column("hold", Text),  # why a new or updated record does not go in
+    # For the duplicate check; see staging.footprints.
+    Column("cell", BigInteger),
+    Column("digest", LargeBinary),
+    Column("footprint", LargeBinary),
+    Index(None, "batch_id", "local_id", "delivery"),
+)
+for _column in (entry.c.cell, entry.c.hold):
+    Index(None, _column, sqlite_where=_column.is_not(None), postgresql_where=_column.is_not(None))
+
+# A duplicate or doubtful update that waits for a decision.
+pair = Table(
+    "pair",
+    metadata,
+    Column("batch_id", ForeignKey("batch.id"), primary_key=True),
+    Column("entry_id", BigId, primary_key=True),
+    Column("other_entry_id", BigId, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("reasons", JSON, nullable=False),
+)
+
+# Keyed by what the two records say, so it outlives their batches and ends when either changes.
+decision = Table(
+    "decision",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("twin_digest", LargeBinary, primary_key=True),
+    Column("other_entry_id", BigId, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("reasons", JSON, nullable=False),
+    Column("verdict", Text, nullable=False),
 )
 
 finding = Table(
@@ -176,6 +212,7 @@ record = Table(
     Column("local_id", Text, nullable=False),
     Column("version", Integer),
     Column("withdrawn_version", Integer),
+    Column("withdrawn_at", UtcTime),  # the last time
     Column("last_version", Integer, nullable=False),
     UniqueConstraint("edmo_code", "local_id"),
 )

@@ -64,4 +64,4 @@ def _numbers(words: list[str]) -> list[float]:
         numbers = list(map(float, words))
     except ValueError:
         return []
-    return numbers if all(map(math.isfinite, numbers)) else []
+    return numbers if math.isfinite(sum(numbers)) else []

@@ -1,23 +1,26 @@
-"""The code lists in the database."""
+"""The code lists in the database, and the versions that each has had."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 from sqlalchemy import Connection, delete, func, insert, select
 
 from cdi_core import audit, dialects, limits
-from cdi_core.code_lists import Vocabularies
+from cdi_core.code_lists import NEEDED_LISTS, Meaning, Vocabularies
 from cdi_core.database import Database
 from cdi_core.errors import CdiError
 from cdi_core.tables import term, vocabulary
 from cdi_core.times import now
+from cdi_core.vocabulary_formats import CodeList, read_lists
 
 
 class LoadedList(Struct, frozen=True):
     list: str
+    version: str | None
     terms: int
     source: str
     loaded_at: datetime
@@ -25,39 +28,55 @@ class LoadedList(Struct, frozen=True):
 
 def load_files(database: Database, paths: Sequence[Path], *, actor: str) -> list[LoadedList]:
     """Replaces each list that the files hold, and leaves the others. One bad file loads nothing."""
-    from cdi_core.vocabulary_csv import Lists, read_csv
-
-    lists: Lists = defaultdict(dict)
-    sources = defaultdict(list)
+    lists: dict[str, tuple[CodeList, str]] = {}
     for path in paths:
         with path.open("rb") as file:
             content = file.read(limits.VOCABULARY_BYTES + 1)
         if len(content) > limits.VOCABULARY_BYTES:
             raise CdiError(f"{path} is over {limits.VOCABULARY_BYTES // limits.MB} MB. Split it by list.")
-        for name, terms in read_csv(content, str(path)).items():
-            lists[name] |= terms
-            sources[name].append(path.name.encode(errors="replace").decode())
+        for name, found in read_lists(content, str(path)).items():
+            source = path.name.encode(errors="replace").decode()
+            if name in lists:
+                # Of a list in several files, no term is lost, and the later file has the last word on each.
+                earlier, earlier_source = lists[name]
+                found, source = CodeList(earlier.terms | found.terms, found.version), f"{earlier_source}, {source}"
+            lists[name] = found, source
+    return store(database, lists, actor=actor)
+
+
+def store(database: Database, lists: Mapping[str, tuple[CodeList, str]], *, actor: str) -> list[LoadedList]:
+    """Replaces the lists, each given with its source, in one transaction."""
+    loaded = [
+        LoadedList(name, one.version, len(one.terms), source, now()) for name, (one, source) in sorted(lists.items())
+    ]
     with database.write() as connection:
         dialects.hold(connection, dialects.Lock.VOCABULARIES)
-        for name, terms in lists.items():
-            connection.execute(delete(term).where(term.c.vocabulary == name))
-            connection.execute(delete(vocabulary).where(vocabulary.c.name == name))
-            connection.execute(insert(vocabulary).values(name=name, source=", ".join(sources[name]), loaded_at=now()))
-            rows = [{"vocabulary": name, "code": code, **meaning._asdict()} for code, meaning in terms.items()]
-            connection.execute(insert(term), rows)
-        audit.note(connection, actor, "load vocabularies", ", ".join(sorted(lists)))
-        return [loaded for loaded in loaded_lists(connection) if loaded.list in lists]
+        for one in loaded:
+            connection.execute(delete(term).where(term.c.list == one.list))
+            terms = lists[one.list][0].terms
+            connection.execute(
+                insert(term), [{"list": one.list, "code": code, **terms[code]._asdict()} for code in terms]
+            )
+            connection.execute(insert(vocabulary).values(asdict(one)))
+        if loaded:
+            audit.note(connection, actor, "load vocabularies", ", ".join(sorted(lists)))
+    return loaded
 
 
-def loaded_lists(connection: Connection) -> list[LoadedList]:
-    terms = select(func.count()).where(term.c.vocabulary == vocabulary.c.name).scalar_subquery()
-    query = select(vocabulary.c.name, terms, vocabulary.c.source, vocabulary.c.loaded_at)
+def loaded_lists(connection: Connection, *, history: bool = False) -> list[LoadedList]:
+    query = select(*vocabulary.c[LoadedList.__struct_fields__]).order_by(vocabulary.c.id)
+    if not history:
+        query = query.where(vocabulary.c.id.in_(select(func.max(vocabulary.c.id)).group_by(vocabulary.c.list)))
     return sorted((LoadedList(*row) for row in connection.execute(query)), key=lambda loaded: loaded.list)
+
+
+def lacks_needed(connection: Connection) -> bool:
+    return not set(connection.scalars(select(vocabulary.c.list).distinct())).issuperset(NEEDED_LISTS)
 
 
 def snapshot(connection: Connection) -> Vocabularies:
     """Every list in memory, as validation wants them."""
-    lists: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, code, label in connection.execute(select(term.c.vocabulary, term.c.code, term.c.label)):
-        lists[name][code] = label
+    lists: dict[str, dict[str, Meaning]] = defaultdict(dict)
+    for name, code, label, deprecated in connection.execute(select(term)):
+        lists[name][code] = Meaning(label, deprecated)
     return dict(lists)

@@ -5,21 +5,16 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import charset_normalizer
 
 from cdi_core import limits
+from cdi_core.code_lists import Meaning
 from cdi_core.errors import CdiError, excerpt
 
 _COLUMNS = ("list", "code", "label")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _LINES_ABOVE_HEADER = 50
-
-
-class Meaning(NamedTuple):
-    label: str
-    deprecated: bool = False
 
 
 type Lists = dict[str, dict[str, Meaning]]

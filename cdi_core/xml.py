@@ -33,11 +33,16 @@ class NotXmlError(Exception):
         self.cause, self.remedy, self.line = cause, remedy, line
 
 
-def parse(content: bytes, *, huge: bool = False) -> Element:
-    """Parses without entities, DTDs or the network. `huge` lifts libxml2's 10 MB limit on one text."""
+def parse(content: bytes, *, huge: bool = False, indented: bool = True) -> Element:
+    """Parses without entities, DTDs or the network.
+
+    `huge` lifts libxml2's 10 MB limit on one text. A tree that is not `indented` is quicker to build and to walk.
+    """
     if not content or content.isspace():
         raise NotXmlError("it is empty", "Export it again.")
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=huge, collect_ids=False)
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, huge_tree=huge, collect_ids=False, remove_blank_text=not indented
+    )
     try:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
@@ -90,3 +95,11 @@ def texts(*paths: str) -> Callable[[Element], list[str]]:
     """The text at each path, with white space folded. One call for all, since a call costs more than a path."""
     joined = text("concat(" + ", '\n', ".join(f"normalize-space({path})" for path in paths) + ", '')")
     return lambda element: joined(element).split("\n")
+
+
+_cached_elements = cache(elements)
+
+
+def line_at(element: Element, path: str) -> int | None:
+    """The line of the first match, or else of `element`."""
+    return next(iter(_cached_elements(path)(element)), element).sourceline

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cdi_core.errors import CdiError
-from cdi_service.commands import audit, batch, demo, intake, provider, record, validate, vocab
+from cdi_service.commands import audit, batch, demo, intake, provider, record, repair, rules, validate, vocab
 
 app = typer.Typer(
     help="Harvest, validate, review and publish SeaDataNet CDI records.",
@@ -16,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, validate.validate, intake.harvest, intake.submit, batch.promote, audit.audit):
+for command in (
+    demo.demo,
+    validate.validate,
+    repair.repair,
+    rules.rules,
+    intake.harvest,
+    intake.submit,
+    batch.promote,
+    audit.audit,
+):
     app.command()(command)
 for name, group in [("vocab", vocab), ("provider", provider), ("batch", batch), ("record", record)]:
     app.add_typer(group.app, name=name, help=group.__doc__, no_args_is_help=True)

@@ -1,35 +1,34 @@
-"""Findings and batches, as text."""
+"""Batches and their duplicates, as text."""
 
-from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
-from cdi_service.output import json_lines, plural, say
+from cdi_service.output import json_lines, say
 
 if TYPE_CHECKING:
-    from cdi_core.findings import Report
     from staging.batches import Batch
+    from staging.decisions import Pair
+
+_PAIRS_SHOWN = 10
 
 
-def print_reports(reports: Iterable[Report], *, as_json: bool) -> Counter[bool]:
-    """Returns how many were valid (True) and invalid (False)."""
-    verdicts: Counter[bool] = Counter()
-    notices: Counter[str] = Counter()
-    for report in reports:
-        verdicts[report.valid] += 1
-        if as_json:
-            json_lines([report])
-            continue
-        for found in report.findings:
-            # These speak of the installation, not of the record, so once is enough.
-            if found.rule in {"needed-list", "unchecked-code"}:
-                notices[f"{found.severity}: {found.message} [{found.rule}]"] += 1
-            else:
-                where = f"{report.file}:{found.line}" if found.line else report.file
-                say(f"{where}: {found.severity}: {found.message} [{found.rule}]")
-    for notice, records in notices.items():
-        say(f"{plural(records, 'record')}: {notice}")
-    return verdicts
+def print_pairs(pairs: Iterable[Pair], number: int, *, as_json: bool) -> None:
+    """In groups, each around the record that the others resemble."""
+    if as_json:
+        json_lines(pairs)
+        return
+    twin = None
+    for twin, group in groupby(pairs, lambda pair: (pair.other_provider, pair.other_local_id, pair.other_batch)):
+        provider, local_id, batch = twin
+        say(f"{local_id} of {provider}, from {'this batch' if batch == number else f'batch {batch}'}:")
+        for pair in islice(group, _PAIRS_SHOWN):
+            kind = "a doubtful update" if pair.kind == "update" else f"{pair.kind} duplicate"
+            say(f"  {pair.local_id}: {kind}{f' ({pair.decision})' if pair.decision else ''}: {'; '.join(pair.reasons)}")
+        if more := sum(1 for _ in group):
+            say(f"  and {more:,} more; --json lists them all")
+    if twin is None:
+        say(f"Nothing in batch {number} waits for a decision.")
 
 
 def print_batch(batch: Batch, *, as_json: bool) -> None:

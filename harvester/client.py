@@ -1,13 +1,12 @@
 """Carries CSW requests, with time limits, a size limit and retries."""
 
 import time
-from importlib.metadata import version
 from itertools import count
 from typing import Self
 
 import httpx
 
-from cdi_core import limits
+from cdi_core import limits, transfer
 from cdi_core.errors import CdiError, excerpt
 from cdi_core.settings import Settings
 from cdi_core.xml import Element, NotXmlError, local_name
@@ -33,13 +32,8 @@ class AnswerTooLargeError(CswError):
 class Client:
     def __init__(self, url: str, settings: Settings) -> None:
         self._url, self._settings = url, settings
-        self._http = httpx.Client(
-            headers={
-                "User-Agent": f"cdi-service/{version('cdi-service')}",
-                "Content-Type": "application/xml",
-            },
-            timeout=httpx.Timeout(settings.harvest_timeout, connect=min(settings.harvest_timeout, 15)),
-        )
+        self._http = transfer.client(settings.harvest_timeout)
+        self._http.headers["Content-Type"] = "application/xml"
 
     def __enter__(self) -> Self:
         return self
@@ -60,19 +54,12 @@ class Client:
 
     def _post(self, request: bytes) -> tuple[httpx.Response, bytes]:
         seconds = self._settings.harvest_timeout
-        deadline = time.monotonic() + seconds
-        parts, size = [], 0
         try:
-            with self._http.stream("POST", self._url, content=request) as response:
-                for part in response.iter_bytes():
-                    parts.append(part)
-                    size += len(part)
-                    if size > limits.CSW_ANSWER_BYTES:
-                        limit = f"{limits.CSW_ANSWER_BYTES // limits.MB} MB"
-                        raise AnswerTooLargeError(f"{self._url} answered with over {limit}. Find and thin that record.")
-                    # httpx limits only the silence between two reads.
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("too slow")
+            post = self._http.build_request("POST", self._url, content=request)
+            return transfer.exchange(self._http, post, limits.CSW_ANSWER_BYTES)
+        except transfer.TooLargeError:
+            limit = f"{limits.CSW_ANSWER_BYTES // limits.MB} MB"
+            raise AnswerTooLargeError(f"{self._url} answered with over {limit}. Find and thin that record.") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError) as error:
             raise PassingError(f"{self._url} cannot be reached ({excerpt(str(error), 160)}). {_TRY_LATER}") from error
         except httpx.TimeoutException as error:
@@ -82,7 +69,6 @@ class Client:
             # pycsw with gzip on declares the wrong length.
             self._http.headers["Accept-Encoding"] = "identity"
             raise PassingError(f"{self._url} broke off its answer ({excerpt(str(error))}). {_TRY_LATER}") from error
-        return response, b"".join(parts)
 
     def _interpret(self, response: httpx.Response, body: bytes, answer: str) -> Element:
         if response.has_redirect_location:

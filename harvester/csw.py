@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from itertools import batched
 
+from cdi_core.errors import CdiError
 from cdi_core.raw import RawRecord
 from cdi_core.settings import Settings
 from harvester import protocol
@@ -22,36 +23,38 @@ class Csw(Source):
         self._page_size = settings.harvest_page_size
 
     def records(self) -> Iterator[RawRecord]:
-        with Client(self._url, self._settings) as client:
-            try:
-                yield from self._walk(client)
-                if self._since:
+        try:
+            with Client(self._url, self._settings) as client:
+                for raw in self._walk(client, self._since):
+                    self._again.discard(raw.name)
+                    yield raw
+                if self._since and self._again:
                     yield from self._ask_again(client)
-            except CswError as error:
-                self.fall_short(str(error))
+        except CdiError as error:
+            self.fall_short(str(error))
 
-    def _walk(self, client: Client) -> Iterator[RawRecord]:
+    def _walk(self, client: Client, since: date | None) -> Iterator[RawRecord]:
         """Ignores nextRecord, which many servers get wrong, and moves on by the records that came."""
         seen: set[int] = set()
-        start, overlap, steady = 1, None, True
+        start, overlap, steady, counted = 1, None, True, None
         while True:
-            matched, records = self._page(client, start)
-            self.expected = matched if self.expected is None else self.expected
+            matched, records = self._page(client, since, start)
+            self.expected = counted = matched if counted is None else counted
             # Pages overlap by one record. A deletion plus an insertion keeps the count, but shifts that one.
-            steady &= matched == self.expected and (overlap is None or not records or records[0].name == overlap)
+            overlaps = bool(records) and records[0].name == overlap
+            steady &= matched == counted and (overlaps or overlap is None or not records)
             before = len(seen)
-            for raw in records:
+            for raw in records[overlaps:]:
                 if (fingerprint := hash((raw.name, raw.xml))) not in seen:
                     seen.add(fingerprint)
-                    self._again.discard(raw.name)
                     yield raw
             last = start + len(records) - 1
             if last >= matched or not records or (len(seen) == before and overlap is None):
                 break
             start, overlap = (last, records[-1].name) if len(records) > 1 and len(seen) > before else (last + 1, None)
-        if len(seen) != self.expected:
+        if len(seen) != counted:
             self.fall_short(
-                f"{self._url} counted {self.expected:,} records but gave {len(seen):,}. "
+                f"{self._url} counted {counted:,} records but gave {len(seen):,}. "
                 "Harvest again; if it stays so, ask the data centre to check its CSW's paging."
             )
         elif not steady:
@@ -60,10 +63,10 @@ class Csw(Source):
                 "Harvest again when the catalogue is not being edited."
             )
 
-    def _page(self, client: Client, start: int) -> tuple[int, list[RawRecord]]:
+    def _page(self, client: Client, since: date | None, start: int) -> tuple[int, list[RawRecord]]:
         while True:
             try:
-                request = protocol.get_records(self._since, start, self._page_size)
+                request = protocol.get_records(since, start, self._page_size)
                 matched, records = protocol.read_page(client.ask(request, protocol.RECORDS_ANSWER))
             except AnswerTooLargeError:
                 if self._page_size == 1:
@@ -76,6 +79,11 @@ class Csw(Source):
 
     def _ask_again(self, client: Client) -> Iterator[RawRecord]:
         self.expected = (self.expected or 0) + len(self._again)
-        for identifiers in batched(sorted(self._again), _IDENTIFIERS_PER_REQUEST, strict=False):
-            answer = client.ask(protocol.get_records_by_id(identifiers), protocol.BY_ID_ANSWER)
-            yield from protocol.read_page(answer).records
+        try:
+            for identifiers in batched(sorted(self._again), _IDENTIFIERS_PER_REQUEST, strict=False):
+                answer = client.ask(protocol.get_records_by_id(identifiers), protocol.BY_ID_ANSWER)
+                self._again.difference_update(identifiers)
+                yield from protocol.read_page(answer).records
+        except CswError:
+            # A refusal may mean one deleted record, or no GetRecordById at all. Only the whole catalogue tells.
+            yield from (raw for raw in self._walk(client, None) if raw.name in self._again)

@@ -1,9 +1,10 @@
 """Records from files, folders and zips. Nothing is ever unpacked to disk."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from msgspec.structs import replace
@@ -21,24 +22,24 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 class Files(Source):
     """Named files are read whatever their ending. In folders and zips, only *.xml and *.zip are."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], but_not: Path | None = None) -> None:
         super().__init__()
-        self._paths = paths
+        self._paths, self._left_out = paths, {but_not.resolve()} if but_not else set()
         self.passed_over: list[str] = []
 
     def records(self) -> Iterator[RawRecord]:
         for path in dict.fromkeys(self._paths):
             found = False
-            for raw in self._folder(path, set()) if path.is_dir() else self._file(path):
+            for raw in self._folder(path, set(self._left_out)) if path.is_dir() else self._file(path):
                 found = True
-                yield raw
+                yield replace(raw, path=_place(raw.name, path))
             if not found:
                 yield self._refuse(str(path), "It holds no *.xml file. Name the folder or zip with the records.")
 
     def _refuse(self, name: str, problem: str) -> RawRecord:
         """For trouble that may hide any number of records."""
         self.fall_short(f"{_as_text(name)}: {problem}")
-        return RawRecord(_as_text(name), unreadable=problem)
+        return RawRecord(_as_text(name), unreadable=problem, gap=True)
 
     def _wanted(self, name: str) -> bool:
         parts = PureWindowsPath(name).parts
@@ -105,8 +106,12 @@ class Files(Source):
                 yield from self._records_in(name, content)
 
     def _records_in(self, name: str, content: bytes) -> Iterator[RawRecord]:
-        if len(content) > limits.RECORD_BYTES or not protocol.is_answer(content):
+        if not protocol.is_answer(content):
             yield RawRecord.of(name, content)
+            return
+        if len(content) > limits.RECORD_BYTES:
+            limit = f"{limits.RECORD_BYTES // limits.MB} MB"
+            yield self._refuse(name, f"It is a saved CSW answer of over {limit}. Save smaller pages, or harvest.")
             return
         try:
             records = protocol.read_page(protocol.parse_answer(content)).records
@@ -117,6 +122,13 @@ class Files(Source):
             yield RawRecord(name, unreadable="This is a CSW envelope with no record in it. Save the record itself.")
         for number, raw in enumerate(records, 1):
             yield replace(raw, name=f"{name}#{number}" if len(records) > 1 else name, identifier=None, unwrapped=True)
+
+
+def _place(name: str, named: Path) -> str:
+    """A record's path below the folder or zip that was named. Each of an envelope's records gets a file name."""
+    own = PurePosixPath(name.replace("\\", "/"))
+    parts = own.parts[len(PurePosixPath(_as_text(str(named)).replace("\\", "/")).parts) :] or own.parts[-1:]
+    return re.sub(r"(\.\w+)?#(\d+)$", r"-\2.xml", "/".join(part for part in parts if part != ".."))
 
 
 def _bounded(file: IO[bytes]) -> bytes:

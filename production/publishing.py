@@ -83,7 +83,9 @@ def withdraw(connection: Connection, cdi_ids: Collection[int], *, actor: str) ->
     for some in batched(cdi_ids, _IDS_PER_STATEMENT, strict=False):
         chosen = record.c.cdi_id.in_(some) & record.c.version.is_not(None)
         _log(connection, chosen, null().cast(Integer), "withdrawn", actor)
-        connection.execute(update(record).where(chosen).values(version=None, withdrawn_version=record.c.version))
+        connection.execute(
+            update(record).where(chosen).values(version=None, withdrawn_version=record.c.version, withdrawn_at=now())
+        )
 
 
 def reinstate(connection: Connection, cdi_ids: Collection[int], *, actor: str) -> None:

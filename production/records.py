@@ -1,17 +1,15 @@
 """Finds published records, their versions and their history."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import batched
 from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import Connection, Select, select
 
 from cdi_core import documents, tables
-from cdi_core.errors import CdiError, excerpt
-from cdi_core.ids import spellings
+from cdi_core.errors import CdiError
+from cdi_core.ids import resolve
 from cdi_core.packing import Packed
 from cdi_core.providers import Provider
 from cdi_core.tables import change, provider_edmo, record
@@ -52,23 +50,12 @@ def listed(connection: Connection, provider: Provider | None = None, *, withdraw
 
 def find(connection: Connection, provider: Provider, ids: Sequence[str]) -> list[Listing]:
     """One listing for each ID, published now or not. Raises unless every ID names exactly one record."""
-    by_local_id = defaultdict(list)
-    for some in batched({local for typed in ids for _, local in spellings(typed)}, 5000, strict=False):
-        query = _listings().where(record.c.edmo_code.in_(provider.edmo_codes), record.c.local_id.in_(some))
-        for row in connection.execute(query):
-            by_local_id[row.local_id].append(Listing(*row))
-    found = []
-    for typed in dict.fromkeys(ids):
-        readings = (
-            [one for one in by_local_id[local] if code in {None, one.edmo_code}] for code, local in spellings(typed)
-        )
-        if not (matches := next(filter(None, readings), None)):
-            raise CdiError(f"{provider.name} has no promoted record '{excerpt(typed)}'. See `cdi record list`.")
-        if len(matches) > 1:
-            choices = " or ".join(f"{match.edmo_code}:{match.local_id}" for match in matches)
-            raise CdiError(f"{provider.name} has '{excerpt(typed)}' under several EDMO codes. Write {choices}.")
-        found.append(matches[0])
-    return found
+
+    def look_up(local_ids: Sequence[str]) -> Iterator[tuple[int, str, Listing]]:
+        query = _listings().where(record.c.edmo_code.in_(provider.edmo_codes), record.c.local_id.in_(local_ids))
+        return ((row.edmo_code, row.local_id, Listing(*row)) for row in connection.execute(query))
+
+    return list(dict.fromkeys(resolve(ids, look_up, provider.name, "promoted record", "cdi record list").values()))
 
 
 def history(connection: Connection, listing: Listing) -> list[Change]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from cdi_core.findings import Finding
 from cdi_core.packing import Packed
+from staging.footprints import Trace
 
 
 class Arrival(Struct, frozen=True):
@@ -20,6 +21,7 @@ class Arrival(Struct, frozen=True):
     valid: bool
     findings: Sequence[Finding] = ()
     same_as: int | None = None
+    trace: Trace | None = None
 
 
 class Inspected(NamedTuple):

@@ -18,6 +18,7 @@ from cdi_core.times import now
 class Status(StrEnum):
     RECEIVING = "receiving"
     CHECKING = "checking"
+    DECISIONS = "decisions"
     REVIEW = "review"
     APPROVED = "approved"
     PROMOTED = "promoted"
@@ -28,13 +29,14 @@ class Status(StrEnum):
     REMOVED = "removed"
 
 
-_SETTLED = {Status.REVIEW, Status.EMPTY, Status.REJECTED, Status.FAILED}
+_SETTLED = {Status.DECISIONS, Status.REVIEW, Status.EMPTY, Status.REJECTED, Status.FAILED}
 MOVES: dict[Status, set[Status]] = {
     Status.RECEIVING: {Status.CHECKING, Status.FAILED, Status.REMOVED},
     Status.CHECKING: {Status.CHECKING, Status.REMOVED, *_SETTLED},
-    # A corrected upload settles a batch in review anew.
+    # A corrected upload settles the batch anew.
+    Status.DECISIONS: {Status.CHECKING, Status.REMOVED, *_SETTLED},
     Status.REVIEW: {Status.APPROVED, Status.CHECKING, Status.REMOVED, *_SETTLED},
-    Status.APPROVED: {Status.REVIEW, Status.PROMOTED, Status.REMOVED},
+    Status.APPROVED: {Status.DECISIONS, Status.REVIEW, Status.PROMOTED, Status.REMOVED},
     Status.PROMOTED: {Status.ROLLED_BACK},
     Status.REJECTED: {Status.CHECKING},
 }
@@ -52,6 +54,12 @@ class Outcome(StrEnum):
     INVALID = "invalid"
     REPEATED = "repeated"  # a second copy of another entry
     WITHDRAWN = "withdrawn"  # kept out, because its record is withdrawn
+
+
+class Hold(StrEnum):
+    UNDECIDED = "undecided"  # a duplicate or a doubtful update
+    DROPPED = "dropped"
+    RETURNED = "returned"  # was dropped, and has come back in a later batch
 
 
 class Counts(Struct, frozen=True):
@@ -78,6 +86,7 @@ class Batch(Struct, frozen=True, rename={"id": "batch"}):
     waits_for: str | None
     counts: Counts
     started_at: datetime
+    checked_at: datetime | None
     changed_at: datetime
 
     @property
@@ -85,6 +94,7 @@ class Batch(Struct, frozen=True, rename={"id": "batch"}):
         return {
             Status.RECEIVING: f"Wait for it, or stop it with `cdi batch remove {self.id}`.",
             Status.CHECKING: self.waits_for or f"If nothing is checking it, run `cdi batch recheck {self.id}`.",
+            Status.DECISIONS: f"See `cdi batch duplicates {self.id}`, then `cdi batch keep` or `cdi batch drop`.",
             Status.REVIEW: f"Approve it with `cdi batch approve {self.id} --data-ready`, or remove it.",
             Status.APPROVED: f"Publish it with `cdi promote`, or take that back with `cdi batch unapprove {self.id}`.",
             Status.REJECTED: "Mend the records, then harvest or submit again.",
@@ -141,9 +151,12 @@ def standing(number: int) -> ColumnElement[bool]:
     return (entry.c.batch_id == number) & entry.c.outcome.is_not(None) & ~entry.c.replaced
 
 
+# What an entry is counted and listed as.
+state = func.coalesce(entry.c.hold, entry.c.outcome)
+
+
 def count(connection: Connection, number: int) -> dict[str, int]:
-    query = select(entry.c.outcome, func.count()).where(standing(number)).group_by(entry.c.outcome)
-    found = dict(connection.execute(query).all())
-    received = sum(found.values())
-    dropped = found.pop(Outcome.REPEATED, 0) + found.pop(Outcome.WITHDRAWN, 0)
-    return msgspec.structs.asdict(Counts(received=received, dropped=dropped, **found))
+    found = dict(connection.execute(select(state, func.count()).where(standing(number)).group_by(state)).all())
+    received, undecided = sum(found.values()), found.pop(Hold.UNDECIDED, 0)
+    dropped = sum(found.pop(kind, 0) for kind in (Outcome.REPEATED, Outcome.WITHDRAWN, Hold.DROPPED))
+    return msgspec.structs.asdict(Counts(received=received, duplicates=undecided, dropped=dropped, **found))

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import batched, groupby
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from cdi_core import documents, parallel
 from cdi_core.database import Database
 from cdi_core.errors import excerpt
 from cdi_core.packing import Packed
-from cdi_core.tables import entry, ledger, record, version
+from cdi_core.tables import batch, entry, ledger, record, version
 from staging import entries, rules
 from staging import ledger as ledgers
-from staging.batches import Batch
+from staging.batches import Batch, Origin, Status
 from staging.inspection import content_hashes
 from staging.outcomes import same_key
 
@@ -74,28 +74,47 @@ def find_known(database: Database, into: Batch, workers: int) -> None:
         select(column).where(own_row).correlate(entry).scalar_subquery() for column in ledger.c["sha256", "entry_id"]
     )
     sent = (
-        select(entry.c.id, entry.c.sha256, last_sha256, fate.c.id)
+        select(entry.c.id, entry.c.sha256, last_sha256)
         .select_from(ledgers.with_fate(entry, last_entry))
-        .where(told, fate.c.batch_id != into.id)
+        .where(fate.c.batch_id != into.id)
     )
     current = func.coalesce(record.c.version, record.c.withdrawn_version)
     published = (
-        select(entry.c.id, entry.c.sha256, version.c.sha256, version.c.entry_id)
+        select(entry.c.id, entry.c.sha256, version.c.sha256)
         .join_from(entry, record, same_key)
         .join(version, (version.c.cdi_id == record.c.cdi_id) & (version.c.number == current))
-        .where(entry.c.valid)
     )
-    for query in (sent, published):
+    is_withdrawn = exists().where(same_key, record.c.withdrawn_version.is_not(None))
+    for column, query in [
+        ("same_as", sent.add_columns(fate.c.id).where(told)),
+        ("same_as", published.add_columns(version.c.entry_id).where(entry.c.valid)),
+        # Content that is only asked for again is no younger than it was, and so cannot end a withdrawal.
+        ("seen_at", sent.add_columns(fate.c.seen_at).where(is_withdrawn)),
+    ]:
         unmatched = query.where(entries.pending(into.id), entry.c.same_as.is_(None))
         pages = ([tuple(row) for row in page] for page in entries.pages(database, unmatched, parallel.CHUNK_RECORDS))
         for page, hashes in _hashed(database, pages, _differing, workers):
             same = {
-                entry_id: {"same_as": earlier_entry}
-                for entry_id, received, earlier, earlier_entry in page
+                entry_id: {column: value}
+                for entry_id, received, earlier, value in page
                 if hashes.get(received, received) == hashes.get(earlier, earlier)
             }
             with database.write() as connection:
                 entries.change(connection, same)
+    if into.source is Origin.CSW:
+        _find_known_faults(database, into)
+
+
+def _find_known_faults(database: Database, into: Batch) -> None:
+    """The ledger cannot know a record without an identifier, or the second under one; the last harvest can."""
+    harvests = (batch.c.provider_id == into.provider_id) & (batch.c.source == Origin.CSW) & (batch.c.id < into.id)
+    refused = select(entry.c.sha256, entry.c.id).where(~entry.c.valid, entry.c.sha256.is_not(None))
+    with database.write() as connection:
+        if not (fresh := connection.execute(refused.where(entries.pending(into.id), entry.c.same_as.is_(None))).all()):
+            return
+        last = connection.scalar(select(func.max(batch.c.id)).where(harvests, batch.c.status != Status.FAILED))
+        before = dict(connection.execute(refused.where(entry.c.batch_id == last)).all())
+        entries.change(connection, {entry_id: {"same_as": before[key]} for key, entry_id in fresh if key in before})
 
 
 def _differing(page: Sequence[tuple[Any, ...]]) -> set[bytes]:

@@ -10,7 +10,9 @@ from cdi_core import dialects, documents
 from cdi_core.database import Database
 from cdi_core.findings import Finding, Rule
 from cdi_core.tables import entry, finding
+from cdi_core.times import now
 from staging.arrivals import Arrival, Inspected
+from staging.footprints import Trace
 
 type AnyRow = Row[*tuple[Any, ...]]
 
@@ -19,7 +21,7 @@ _STAGING_PLACES = {"same-id": -2, "repeated": -1, "withdrawn": 0}
 
 
 def pending(number: int) -> ColumnElement[bool]:
-    return (entry.c.batch_id == number) & entry.c.outcome.is_(None)
+    return (entry.c.batch_id == number) & entry.c.outcome.is_(None) & ~entry.c.replaced
 
 
 def pages(database: Database, query: Select[*tuple[Any, ...]], size: int) -> Iterator[Sequence[AnyRow]]:
@@ -35,7 +37,7 @@ def next_delivery(connection: Connection, number: int) -> int:
 def add(connection: Connection, number: int, delivery: int, first: int, inspected: Inspected) -> None:
     documents.store(connection, inspected.documents)
     placed = dict(enumerate(inspected.arrivals, first))
-    shared = {"batch_id": number, "delivery": delivery, "repeated": False, "replaced": False}
+    shared = {"batch_id": number, "delivery": delivery, "repeated": False, "replaced": False, "seen_at": now()}
     rows = [
         shared | _columns(arrival) | {"position": position, "name": arrival.name, "identifier": arrival.identifier}
         for position, arrival in placed.items()
@@ -74,7 +76,8 @@ def remark(connection: Connection, rule: Rule, messages: dict[int, str]) -> None
 
 
 def _columns(arrival: Arrival) -> dict[str, Any]:
-    return {name: getattr(arrival, name) for name in ("edmo_code", "local_id", "sha256", "valid", "same_as")}
+    trace = arrival.trace._asdict() if arrival.trace else dict.fromkeys(Trace._fields)
+    return trace | {name: getattr(arrival, name) for name in ("edmo_code", "local_id", "sha256", "valid", "same_as")}
 
 
 def _add_findings(connection: Connection, findings: Iterable[tuple[int, Sequence[Finding]]]) -> None:

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from cdi_core.canonical import content_hash
-from cdi_core.code_lists import Vocabularies
 from cdi_core.packing import Packed, pack, sha256
 from cdi_core.raw import RawRecord
 from staging import rules
 from staging.arrivals import Arrival, Inspected
-from validation.check import Verdict, check
+from staging.footprints import trace_of
+from validation.check import Checker, Verdict
 
 
 class Inspector(Struct, frozen=True):
     provider: str
     edmo_codes: tuple[int, ...]
-    vocabularies: Vocabularies
+    checker: Checker
 
     def __call__(self, chunk: Sequence[RawRecord | Arrival]) -> Inspected:
         """Arrivals in the chunk are known already, and pass through."""
@@ -30,13 +30,13 @@ class Inspector(Struct, frozen=True):
             if key:
                 contents[key] = (raw.xml, verdict.record)
             author = verdict.record.author.edmo_code if verdict.record else None
-            arrivals.append(
-                Arrival(raw.name, raw.identifier, author, verdict.local_id, key, verdict.valid, verdict.findings)
-            )
+            trace = trace_of(verdict.record) if verdict.record and verdict.valid else None
+            identity = raw.name, raw.identifier, author, verdict.local_id, key
+            arrivals.append(Arrival(*identity, verdict.valid, verdict.findings, trace=trace))
         return Inspected(arrivals, dict(zip(contents, pack(list(contents.values())), strict=True)))
 
     def _judge(self, raw: RawRecord) -> Verdict:
-        verdict = check(raw, self.vocabularies)
+        verdict = self.checker.check(raw)
         author = verdict.record.author.edmo_code if verdict.record else None
         if author is not None and author not in self.edmo_codes:
             own = ", ".join(map(str, self.edmo_codes))

@@ -24,10 +24,12 @@ from staging import batches, entries, ledger, settling
 from staging.arrivals import Arrival
 from staging.batches import Batch, Counts, Origin, Status
 from staging.inspection import Inspector
+from validation.check import Checker, check_grades
 
 # Records so far, and how many the source promised.
 type Progress = Callable[[int, int | None], None]
 
+_CORRECTABLE = {Status.DECISIONS, Status.REVIEW}
 _INTERRUPTED = "It was interrupted before everything had arrived. Harvest or submit again."
 
 
@@ -42,7 +44,7 @@ class Intake(Struct, frozen=True):
         from harvester.csw import Csw
 
         with self._alone(name) as provider:
-            if provider.csw_url is None:
+            if (url := provider.csw_url) is None:
                 raise CdiError(f"{provider.name} has no CSW. Give it one with `cdi provider set --csw URL`.")
             with self.database.read() as connection:
                 watermark = ledger.watermark(connection, provider)
@@ -50,19 +52,21 @@ class Intake(Struct, frozen=True):
             usual = watermark and watermark - timedelta(days=self.settings.harvest_overlap_days)
             since = None if full else since or usual
             with self.database.write() as connection:
+                provider = providers.locked(connection, name)
                 if in_the_way := batches.open_batch(connection, provider.id):
                     raise _busy(in_the_way)
                 # A later start than the usual one leaves a gap, which the next harvest must still cover.
                 gapless = since is None or (usual is not None and since <= usual)
-                into = self._open(connection, provider, Origin.CSW, provider.csw_url, since, gapless)
-            return self._fill(provider, into, Csw(provider.csw_url, since, again, self.settings))
+                into = self._open(connection, provider, Origin.CSW, url, since, gapless)
+            return self._fill(provider, into, Csw(url, since, again, self.settings))
 
     def submit(self, name: str, source: Source) -> Batch:
         """Opens a batch, or corrects the one in review. Whether all arrived is in `source.shortfall`."""
         with self._alone(name) as provider:
             with self.database.write() as connection:
+                provider = providers.locked(connection, name)
                 into = batches.open_batch(connection, provider.id) or self._open(connection, provider, Origin.UPLOAD)
-                if into.status not in {Status.RECEIVING, Status.REVIEW}:
+                if into.status not in {Status.RECEIVING, *_CORRECTABLE}:
                     raise _busy(into)
             if into.status is Status.RECEIVING:
                 return self._fill(provider, into, source)
@@ -77,18 +81,17 @@ class Intake(Struct, frozen=True):
             name = batches.get(connection, number).provider
         with self._alone(name) as provider:
             with self.database.write() as connection:
+                provider = providers.locked(connection, name)
                 claimed = batches.claim(connection, number, batches.before(Status.CHECKING), "checked again")
                 if (newest := batches.listed(connection, provider.id)[-1]).id != number:
                     raise CdiError(f"Batch {newest.id} has come since batch {number}. Harvest or submit again.")
                 into = batches.move(connection, claimed, Status.CHECKING, actor=self.actor, action="recheck")
-            inspector = self._inspector(provider)
-            self._inspect_again(inspector, into)
-            return self._settle_or_wait(inspector, into)
+            return self._check_again(provider, into)
 
     def recheck_waiting(self) -> list[Batch]:
         """Checks the batches that waited for vocabularies, if those have come."""
         with self.database.read() as connection:
-            if absent_lists(vocabularies.snapshot(connection)):
+            if vocabularies.lacks_needed(connection):
                 return []
             waiting = [found for found in batches.listed(connection, status=Status.CHECKING) if found.waits_for]
         return [self.recheck(found.id) for found in waiting]
@@ -96,6 +99,7 @@ class Intake(Struct, frozen=True):
     @contextmanager
     def _alone(self, name: str) -> Iterator[Provider]:
         """Shuts out other intakes for the provider. Whatever is half done then belongs to a dead one."""
+        check_grades(self.settings.rule_grades)
         with self.database.read() as connection:
             provider = providers.find(connection, name)
         with dialects.try_lock(self.database.engine, dialects.Lock.INTAKE, provider.id) as held:
@@ -115,7 +119,7 @@ class Intake(Struct, frozen=True):
             left = batches.open_batch(connection, provider.id)
             if left and left.status is Status.RECEIVING:
                 batches.move(connection, left, Status.FAILED, actor=self.actor, action="fail", shortfall=_INTERRUPTED)
-            elif left and left.status is Status.REVIEW:
+            elif left and left.status in _CORRECTABLE:
                 entries.discard_pending(connection, left.id)
 
     def _open(
@@ -143,9 +147,8 @@ class Intake(Struct, frozen=True):
 
     def _inspector(self, provider: Provider) -> Inspector:
         with self.database.read() as connection:
-            # Read anew: only now that a batch is open can no code be taken from the provider.
-            codes = providers.find(connection, provider.name).edmo_codes
-            return Inspector(provider.name, codes, vocabularies.snapshot(connection))
+            checker = Checker(vocabularies.snapshot(connection), self.settings.rule_grades, now())
+        return Inspector(provider.name, provider.edmo_codes, checker)
 
     def _fill(self, provider: Provider, into: Batch, source: Source) -> Batch:
         inspector = self._inspector(provider)
@@ -154,7 +157,7 @@ class Intake(Struct, frozen=True):
             claimed = batches.claim(connection, into.id, {Status.RECEIVING}, "filled")
             ending = {"complete": source.shortfall is None, "shortfall": source.shortfall}
             into = batches.move(connection, claimed, Status.CHECKING, actor=self.actor, action="receive", **ending)
-        return self._settle_or_wait(inspector, into) if received else self._settle(into)
+        return self._settle_or_wait(provider, inspector, into) if received else self._settle(into)
 
     def _receive(self, inspector: Inspector, into: Batch, source: Source) -> int:
         def recognised(chunk: list[RawRecord]) -> list[RawRecord | Arrival]:
@@ -196,16 +199,25 @@ class Intake(Struct, frozen=True):
                 entries.renew(connection, dict(zip((row.id for row in page), inspected.arrivals, strict=True)))
             self.progress(done := done + len(page), None)
 
-    def _settle_or_wait(self, inspector: Inspector, into: Batch) -> Batch:
-        if not (absent := absent_lists(inspector.vocabularies)):
+    def _check_again(self, provider: Provider, into: Batch) -> Batch:
+        inspector = self._inspector(provider)
+        self._inspect_again(inspector, into)
+        return self._settle_or_wait(provider, inspector, into)
+
+    def _settle_or_wait(self, provider: Provider, inspector: Inspector, into: Batch) -> Batch:
+        if not (absent := absent_lists(inspector.checker.vocabularies)):
             return self._settle(into)
-        reason = f"It waits for the vocabularies {', '.join(absent)}. Load them with `cdi vocab load`."
+        with self.database.read() as connection:
+            came_meanwhile = not vocabularies.lacks_needed(connection)
+        if came_meanwhile:
+            return self._check_again(provider, into)
+        reason = f"It waits for the vocabularies {', '.join(absent)}. Run `cdi vocab sync`, or `cdi vocab load`."
         with self.database.write() as connection:
             claimed = batches.claim(connection, into.id, {Status.CHECKING}, "checked")
             return batches.move(connection, claimed, Status.CHECKING, actor=self.actor, action="wait", waits_for=reason)
 
     def _settle(self, into: Batch) -> Batch:
-        return settling.settle(self.database, into, self.settings.workers, actor=self.actor)
+        return settling.settle(self.database, into, self.settings, actor=self.actor)
 
 
 def _busy(found: Batch) -> CdiError:

@@ -16,6 +16,7 @@ from cdi_core.raw import RawRecord
 from cdi_core.tables import batch, entry, ledger, record
 from staging.arrivals import Arrival
 from staging.batches import Batch, Origin, Outcome, Status
+from staging.outcomes import overtaken
 
 fate = entry.alias("fate")
 _fate_batch = batch.alias("fate_batch")
@@ -26,10 +27,12 @@ _still_withdrawn = exists().where(
     _record.c.local_id == fate.c.local_id,
     _record.c.withdrawn_version.is_not(None),
 )
-# The content has no place in production yet, and nobody decided that it should stay out.
+# A drop holds only while its twin stays, so a dropped record is asked for and judged each time.
+_undone = _fate_batch.c.status.in_([Status.REMOVED, Status.ROLLED_BACK, Status.FAILED]) | fate.c.hold.is_not(None)
+# The content has no place in production, and no later version has taken that place.
 owed = (
     ~fate.c.valid
-    | _fate_batch.c.status.in_([Status.REMOVED, Status.ROLLED_BACK, Status.FAILED])
+    | (_undone & ~overtaken(fate, fate.c.id))
     | ((fate.c.outcome == Outcome.WITHDRAWN) & ~_still_withdrawn)
 )
 

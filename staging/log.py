@@ -1,7 +1,8 @@
 """What a batch holds, and what was wrong with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from msgspec import Struct
 from sqlalchemy import Connection, select, true
@@ -12,7 +13,6 @@ from cdi_core.findings import Finding, Report, Severity
 from cdi_core.ids import spellings
 from cdi_core.tables import entry, finding
 from staging import batches
-from staging.batches import Outcome
 
 _STREAMED = {"yield_per": 2000}
 
@@ -21,7 +21,7 @@ class Staged(Struct, frozen=True):
     file: str
     edmo_code: int | None
     local_id: str | None
-    outcome: Outcome
+    outcome: str  # an Outcome, or the Hold that overrides it
 
 
 def reports(connection: Connection, number: int, *, warnings: bool = False) -> Iterator[Report]:
@@ -41,11 +41,9 @@ def reports(connection: Connection, number: int, *, warnings: bool = False) -> I
 
 def contents(connection: Connection, number: int) -> Iterator[Staged]:
     batches.get(connection, number)
-    query = select(*entry.c["name", "edmo_code", "local_id", "outcome"]).where(batches.standing(number))
-    for name, edmo_code, local_id, outcome in connection.execute(
-        query.order_by(entry.c.id), execution_options=_STREAMED
-    ):
-        yield Staged(name, edmo_code, local_id, Outcome(outcome))
+    query = select(*entry.c["name", "edmo_code", "local_id"], batches.state).where(batches.standing(number))
+    rows: Iterable[Sequence[Any]] = connection.execute(query.order_by(entry.c.id), execution_options=_STREAMED)
+    return (Staged(*row) for row in rows)
 
 
 def received_xml(connection: Connection, number: int, typed: str) -> bytes:

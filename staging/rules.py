@@ -2,7 +2,8 @@
 
 from cdi_core.findings import Rule, Severity
 
-FOREIGN_AUTHOR = Rule("foreign-author", "The author's EDMO code is one of the provider's.")
-SAME_ID = Rule("same-id", "No two different records arrive under one id.")
-REPEATED = Rule("repeated", "A record arrives once; a second copy is dropped.", Severity.WARNING)
-WITHDRAWN = Rule("withdrawn", "The record is not withdrawn; if it is, it stays out.", Severity.WARNING)
+FOREIGN_AUTHOR = Rule("foreign-author", "The author's EDMO code must be one of the provider's", fixed=True)
+SAME_ID = Rule("same-id", "Two different records must not arrive under one id", fixed=True)
+REPEATED = Rule("repeated", "A record should arrive once; a second copy is dropped", Severity.WARNING, fixed=True)
+WITHDRAWN = Rule("withdrawn", "A withdrawn record stays out until it changes", Severity.WARNING, fixed=True)
+ALL = [FOREIGN_AUTHOR, SAME_ID, REPEATED, WITHDRAWN]

@@ -50,6 +50,8 @@ def own_environment(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("CDI_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("CDI_HARVEST_RETRY_WAIT", "0")
+        patch.setenv("CDI_VOCAB_NERC_URL", nowhere := f"http://127.0.0.1:{postgresql.free_port()}")
+        patch.setenv("CDI_VOCAB_CODE_LIST_URLS", nowhere)
         patch.setenv("no_proxy", "127.0.0.1")
         yield
 

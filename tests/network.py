@@ -15,7 +15,7 @@ from cdi_core.settings import Settings
 from cdi_service.demo.terms import write_vocabularies
 from harvester.files import Files
 from production import records, withdrawal
-from staging import batches, log, promotion, review
+from staging import batches, decisions, log, promotion, review
 from staging.intake import Intake
 from tests.servers.faulty_csw import FaultyCsw
 
@@ -89,12 +89,21 @@ class Network:
         return review.approve(self.database, batch.id, data_ready=True, actor="tester")
 
     def promote(self):
-        return list(promotion.promote_approved(self.database, actor="tester"))
+        return list(promotion.promote_approved(self.database, self.settings, actor="tester"))
 
     def release(self, batch):
         self.approve(batch)
         (promoted,) = self.promote()
         return promoted
+
+    def decide(self, batch, verdict, *ids):
+        return decisions.decide(self.database, self.settings, batch.id, verdict, ids or None, actor="tester")
+
+    def pairs(self, batch, **options):
+        with self.database.read() as connection:
+            return [
+                (one.local_id, one.other_local_id, one.kind) for one in decisions.pairs(connection, batch.id, **options)
+            ]
 
     def remove(self, batch):
         return review.remove(self.database, batch.id, actor="tester")

@@ -1,11 +1,14 @@
 """Records for tests: our own from the writer, and the place of other people's."""
 
 import os
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from zlib import crc32
 
 from msgspec.structs import replace
 
+from cdi_core.geometry import Box
 from cdi_core.reader import file_identifier
 from cdi_core.record import Term
 from cdi_core.writer import write
@@ -21,7 +24,15 @@ BAD_CODE = {"parameters": (Term("TEMPP", "Temperature"),)}
 
 
 def record(local_id="a", **changes):
-    return replace(STATION, **{"local_id": local_id, "dataset_id": local_id} | changes)
+    """A station. Its time and place follow from its id, so that records with different ids are no duplicates."""
+    place, hours = divmod(crc32(local_id.encode()), 199_999)
+    time = (datetime.fromisoformat("2001-01-01T00:30") + timedelta(hours=hours)).isoformat()
+    own = {"start": time, "end": time, "boxes": (Box.around([(round(place / 70 - 170, 4), 60.1234)]),)}
+    return replace(STATION, **{"local_id": local_id, "dataset_id": local_id} | own | changes)
+
+
+def copy_of(original, local_id, **changes):
+    return replace(record(original), **{"local_id": local_id, "dataset_id": local_id} | changes)
 
 
 def xml(local_id="a", **changes):

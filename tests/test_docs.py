@@ -4,6 +4,7 @@ import typer
 
 from cdi_core.settings import Settings
 from cdi_service.cli import app
+from tests.network import run_cdi
 from tests.samples import ROOT
 
 
@@ -30,3 +31,7 @@ def test_every_command_and_option_is_documented():
 def test_every_setting_is_documented():
     documented = set(re.findall(r"^\| `CDI_(\w+)`", page("operating.md"), re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields}
+
+
+def test_the_page_of_rules_is_made_from_the_rules():
+    assert page("rules.md") == run_cdi("rules", "--markdown").stdout.decode(), "cdi rules --markdown > docs/rules.md"

@@ -12,10 +12,6 @@ _SDN_IDENTIFICATION = elements("gmd:identificationInfo/sdn:SDN_DataIdentificatio
 _CDI_LABEL = "Common Data Index record"
 
 
-def is_marked_cdi(root: Element) -> bool:
-    return _MARKS(root)[0] == "CDI"
-
-
 def other_kind(root: Element) -> str | None:
     """What the document is and what to do about it, or None for a CDI, however faulty."""
     code, label, identifier = _MARKS(root)

@@ -4,13 +4,26 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cdi_service.commands.context import BatchNumber, Json, ProviderFilter, actor, database, reading
-from cdi_service.commands.intake import conclude, intake
+from cdi_service.commands.context import (
+    BatchNumber,
+    Csv,
+    Every,
+    Json,
+    ProviderFilter,
+    actor,
+    database,
+    reading,
+    settings,
+)
+from cdi_service.commands.intake import conclude, intake, provide_lists
 
 if TYPE_CHECKING:
     from staging.batches import Batch
 
 app = typer.Typer()
+
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID...", help="LOCAL_CDI_IDs of this batch.")]
+All = Annotated[bool, typer.Option("--all", help="All that wait for a decision.")]
 
 
 def _print(batch: Batch, as_json: bool) -> None:
@@ -31,7 +44,7 @@ def list_(context: typer.Context, provider: ProviderFilter = None, as_json: Json
     if as_json:
         json_lines(found)
         return
-    counted = ["received", "new", "updated", "unchanged", "invalid", "dropped"]
+    counted = ["received", "new", "updated", "unchanged", "invalid", "duplicates", "dropped"]
     header = ["batch", "provider", "source", "started", "status", "complete", *counted]
     rows = (
         [one.id, one.provider, one.source, one.started_at, one.status, "yes" if one.complete else "no"]
@@ -62,18 +75,60 @@ def show(context: typer.Context, number: BatchNumber, as_json: Json = False) -> 
 def errors(
     context: typer.Context,
     number: BatchNumber,
-    warnings: Annotated[bool, typer.Option("--warnings", help="Also show valid records with findings.")] = False,
+    warnings: Annotated[bool, typer.Option("--warnings", help="In JSON and CSV, add valid records' warnings.")] = False,
+    every: Every = False,
     as_json: Json = False,
+    as_csv: Csv = False,
 ) -> None:
     """Show why records were refused."""
+    from cdi_service.findings import print_reports, style_of
     from cdi_service.output import plural, say
-    from cdi_service.reports import print_reports
     from staging import log
 
-    verdicts = print_reports(log.reports(reading(context), number, warnings=warnings), as_json=as_json)
-    if not as_json:
+    style = style_of(every=every, as_json=as_json, as_csv=as_csv)
+    reports = log.reports(reading(context), number, warnings=warnings or style.is_text)
+    verdicts = print_reports(reports, style)
+    if style.is_text:
         hint = f" `cdi batch xml {number} ID` shows one as it was received." if verdicts[False] else ""
         say(f"Batch {number} has {plural(verdicts[False], 'invalid record')}.{hint}")
+
+
+@app.command()
+def duplicates(
+    context: typer.Context,
+    number: BatchNumber,
+    decided: Annotated[bool, typer.Option("--decided", help="Also show what has been kept or dropped.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the duplicates and doubtful updates that wait for a decision."""
+    from cdi_service.reports import print_pairs
+    from staging import decisions
+
+    print_pairs(decisions.pairs(reading(context), number, decided=decided), number, as_json=as_json)
+
+
+@app.command()
+def keep(
+    context: typer.Context, number: BatchNumber, ids: Ids = None, every: All = False, as_json: Json = False
+) -> None:
+    """Let duplicates or doubtful updates go in after all."""
+    _print(_decide(context, number, "keep", ids, every), as_json)
+
+
+@app.command()
+def drop(
+    context: typer.Context, number: BatchNumber, ids: Ids = None, every: All = False, as_json: Json = False
+) -> None:
+    """Leave duplicates or doubtful updates out."""
+    _print(_decide(context, number, "drop", ids, every), as_json)
+
+
+def _decide(context: typer.Context, number: int, verdict: str, ids: list[str] | None, every: bool) -> Batch:
+    from staging import decisions
+
+    if bool(ids) == every:
+        raise typer.BadParameter("Name the records, or give --all.")
+    return decisions.decide(database(context), settings(context), number, verdict, ids or None, actor=actor())
 
 
 @app.command()
@@ -102,6 +157,7 @@ def xml(
 @app.command()
 def recheck(context: typer.Context, number: BatchNumber, as_json: Json = False) -> None:
     """Check the invalid records again, with today's vocabularies and EDMO codes."""
+    provide_lists(context)
     with intake(context, "Checking") as work:
         batch = work.recheck(number)
     conclude(batch, None, as_json=as_json)
@@ -148,11 +204,13 @@ def rollback(context: typer.Context, number: BatchNumber, as_json: Json = False)
 
 def promote(context: typer.Context, as_json: Json = False) -> None:
     """Publish every approved batch."""
-    from cdi_service.output import say
+    from cdi_service.output import say, warn
     from staging import promotion
 
     batch = None
-    for batch in promotion.promote_approved(database(context), actor=actor()):
+    for batch in promotion.promote_approved(database(context), settings(context), actor=actor()):
+        if batch.status != "promoted":
+            warn(f"Batch {batch.id} was sent back: its duplicates have changed since it was approved.")
         _print(batch, as_json)
     if batch is None and not as_json:
         say("No batch is approved, so there is nothing to promote.")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cdi_core.errors import CdiError
-from cdi_service.commands.context import Json, ProviderName, actor, database, settings
-from cdi_service.commands.validate import Paths, tell_passed_over
+from cdi_service.commands.context import Json, Paths, ProviderName, actor, database, settings
 
 if TYPE_CHECKING:
+    from harvester.files import Files
     from staging.batches import Batch
     from staging.intake import Intake
 
@@ -36,6 +36,7 @@ def harvest(
     """Harvest a provider's CSW into a new batch."""
     if since and full:
         raise typer.BadParameter("Give --since or --full, not both.")
+    provide_lists(context)
     with intake(context, "Harvesting") as work:
         batch = work.harvest(name, since, full=full)
     conclude(batch, batch.shortfall, as_json=as_json)
@@ -48,6 +49,7 @@ def submit(context: typer.Context, name: ProviderName, paths: Paths, as_json: Js
     if missing := next((path for path in paths if not path.exists()), None):
         raise CdiError(f"{missing} does not exist. Check the path.")
     files = Files(paths)
+    provide_lists(context)
     with intake(context, "Submitting") as work:
         batch = work.submit(name, files)
     tell_passed_over(files)
@@ -61,6 +63,31 @@ def intake(context: typer.Context, doing: str) -> Iterator[Intake]:
 
     with progress(doing) as report:
         yield Intake(database(context), settings(context), actor(), report)
+
+
+def provide_lists(context: typer.Context) -> None:
+    """Fetches the vocabularies if a needed one is absent. Failing that, the reports say which are."""
+    from cdi_core.vocabularies import lacks_needed
+    from cdi_service.output import warn
+
+    with database(context).read() as connection:
+        if not settings(context).vocab_auto_sync or not lacks_needed(connection):
+            return
+    from cdi_core.vocabulary_sync import sync
+
+    warn("Fetching the vocabularies that are not loaded yet ...")
+    with intake(context, "Fetching") as work:
+        for problem in sync(work.database, work.settings, only_absent=True, actor=work.actor).problems:
+            warn(problem)
+        for batch in work.recheck_waiting():
+            warn(f"Batch {batch.id} of {batch.provider} waited for them, and its status is now {batch.status}.")
+
+
+def tell_passed_over(files: Files) -> None:
+    from cdi_service.output import plural, warn
+
+    if names := files.passed_over:
+        warn(f"Passed over {plural(len(names), 'file')} not named *.xml or *.zip, such as {names[0]}")
 
 
 def conclude(batch: Batch, shortfall: str | None, *, as_json: bool) -> None:

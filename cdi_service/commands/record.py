@@ -89,11 +89,14 @@ def reinstate(context: typer.Context, name: ProviderName, ids: Ids, as_json: Jso
 
 def _set_withdrawn(context: typer.Context, name: str, ids: list[str], withdrawn: bool, as_json: bool) -> None:
     from cdi_core import providers
-    from cdi_service.output import listing
+    from cdi_service.output import listing, warn
     from production.withdrawal import set_withdrawn
 
     opened = database(context)
     with opened.read() as connection:
         provider = providers.find(connection, name)
     changed = set_withdrawn(opened, provider, ids, withdrawn, actor=actor())
+    for one in changed:
+        if not one.version and not one.withdrawn_version:
+            warn(f"{one.local_id} has no version left: its batches were rolled back. The next harvest may bring it.")
     listing(changed, "cdi_id provider local_id version withdrawn_version", "", as_json=as_json)

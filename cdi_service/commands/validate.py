@@ -1,42 +1,41 @@
 """Checks files without storing them."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from cdi_service.commands.context import Json, reading, settings
+from cdi_service.commands.context import Csv, Every, Json, Paths, database, settings
+from cdi_service.commands.intake import provide_lists, tell_passed_over
 
 if TYPE_CHECKING:
-    from harvester.files import Files
-
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="XML files, folders and zips.", readable=False)]
+    from validation.check import Checker
 
 
-def validate(context: typer.Context, paths: Paths, as_json: Json = False) -> None:
+def validate(
+    context: typer.Context, paths: Paths, every: Every = False, as_json: Json = False, as_csv: Csv = False
+) -> None:
     """Check CDI files, and store nothing."""
-    from functools import partial
     from itertools import chain
 
-    from cdi_core import parallel, vocabularies
+    from cdi_core import parallel
+    from cdi_service.findings import print_reports, style_of
     from cdi_service.output import plural, say
-    from cdi_service.reports import print_reports
     from harvester.files import Files
-    from validation.check import report_on
 
-    files = Files(paths)
-    job = partial(report_on, vocabularies.snapshot(reading(context)))
-    reports = parallel.spread(job, parallel.chunks(files.records()), settings(context).workers)
-    verdicts = print_reports(chain.from_iterable(reports), as_json=as_json)
+    style, files = style_of(every=every, as_json=as_json, as_csv=as_csv), Files(paths)
+    reports = parallel.spread(checker(context).reports, parallel.chunks(files.records()), settings(context).workers)
+    verdicts = print_reports(chain.from_iterable(reports), style)
     tell_passed_over(files)
-    if not as_json:
+    if style.is_text:
         say(f"{plural(verdicts.total(), 'record')}: {verdicts[True]:,} valid, {verdicts[False]:,} invalid")
     if verdicts[False]:
         raise typer.Exit(1)
 
 
-def tell_passed_over(files: Files) -> None:
-    from cdi_service.output import plural, warn
+def checker(context: typer.Context) -> Checker:
+    from cdi_core import times, vocabularies
+    from validation.check import Checker
 
-    if names := files.passed_over:
-        warn(f"Passed over {plural(len(names), 'file')} not named *.xml or *.zip, such as {names[0]}")
+    provide_lists(context)
+    with database(context).read() as connection:
+        return Checker(vocabularies.snapshot(connection), settings(context).rule_grades, times.now())

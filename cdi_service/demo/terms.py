@@ -3,6 +3,7 @@
 import csv
 from pathlib import Path
 
+from cdi_core.code_lists import Meaning, Vocabularies
 from cdi_core.record import Term
 
 _ISO_LISTS = {
@@ -71,6 +72,10 @@ VOCABULARIES = {name: {code: code for code in codes.split()} for name, codes in 
     },
     "P06": {"ULAA": "Metres", "UMIN": "Minutes"},
 }
+
+
+def example_lists() -> Vocabularies:
+    return {name: {code: Meaning(label) for code, label in own.items()} for name, own in VOCABULARIES.items()}
 
 
 def term(vocabulary: str, code: str) -> Term:

@@ -11,7 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cdi_core.errors import CdiError
-from cdi_core.record import Record, Term
+from cdi_core.geometry import Box
+from cdi_core.record import URN_PREFIX, Record, Term
 from cdi_core.times import now
 from cdi_core.writer import write
 from cdi_service.demo.catalogue import Catalogue
@@ -59,6 +60,7 @@ def run_tour(folder: Path, run: Callable[[list[str]], object]) -> None:
     with catalogue.served() as address:
         _first_week(tour, address, pacific)
         _later_weeks(tour, catalogue, nordic)
+    _duplicate(tour, nordic[8])
     tour.stage("A withdrawal takes effect at once, and everything is on record")
     tour.cdi("record", "withdraw", PACIFIC.name, pacific[5].local_id)
     tour.cdi("batch", "list")
@@ -116,14 +118,28 @@ def _later_weeks(tour: Tour, catalogue: Catalogue, nordic: list[Record]) -> None
     tour.cdi("record", "history", NORDIC.name, revised.local_id)
 
 
+def _duplicate(tour: Tour, original: Record) -> None:
+    tour.stage("The other centre holds a copy of one cast, with its position rounded, and drops it")
+    position = round(original.boxes[0].west, 2), round(original.boxes[0].south, 2)
+    centre = PACIFIC.organisation
+    copy = replace(original, local_id="GUEST_07", dataset_id="GUEST_07", author=centre, boxes=(Box.around([position]),))
+    tour.cdi("submit", PACIFIC.name, tour.save("pacific-guest", [copy]))
+    tour.cdi("batch", "duplicates", 6)
+    tour.cdi("batch", "drop", 6, copy.local_id)
+    tour.release(6)
+
+
 def _farewell(tour: Tour, nordic: list[Record]) -> None:
     fresh, faulty = tour.save("nordic-new-cruise", nordic[60:]), tour.save("faulty", _spoiled(nordic[63:65]))
     (faulty / "cut-short.xml").write_bytes(write(nordic[65])[:5000])
+    untidy = write(nordic[66]).replace(URN_PREFIX.encode(), b"").replace(b"Kaigata 1", b"")
+    (faulty / "untidy.xml").write_bytes(untidy)
     on_path = (found := shutil.which("cdi")) and Path(found).resolve() == Path(sys.argv[0]).resolve()
     program = ["cdi"] if on_path else [sys.executable, "-m", "cdi_service"]
     tour.stage("Your turn (the example CSW has stopped, but the files and the database stay)")
     for words in [
         ["validate", str(faulty)],
+        ["repair", str(faulty / "untidy.xml"), "--out", str(tour.samples / "mended")],
         ["submit", NORDIC.name, str(fresh)],
         ["record", "list"],
         ["record", "xml", NORDIC.name, nordic[6].local_id],

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cdi_core import vocabularies
+from cdi_core.code_lists import Meaning
 from cdi_core.errors import CdiError
-from cdi_core.vocabulary_csv import Meaning, read_csv
+from cdi_core.vocabulary_csv import read_csv
 
 CLEAN = 'list,code,label,deprecated\nL11,D28,"Réseau, Français",false\nL02,003,curve,true\n'
 
@@ -65,4 +66,4 @@ def test_a_load_replaces_only_its_own_lists_and_a_bad_one_nothing(network, tmp_p
     assert "TEMP" in before["P02"]
     vocabularies.load_files(network.database, [good], actor="tester")
     with network.database.read() as connection:
-        assert vocabularies.snapshot(connection) == before | {"P02": {"GRAV": "Gravity"}}
+        assert vocabularies.snapshot(connection) == before | {"P02": {"GRAV": Meaning("Gravity")}}

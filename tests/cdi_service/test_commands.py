@@ -89,7 +89,7 @@ def test_edmo_codes_in_any_spelling(tmp_path, codes):
 def test_a_file_name_cannot_steer_the_terminal(network):
     (folder := network.files()).joinpath("\x1b[2J\n\udcff.xml").write_bytes(b"")
     network.cdi("submit", "nordic", folder)
-    assert b"\\x1b[2J\\n?.xml: error" in network.cdi("batch", "errors", 1).stdout
+    assert b"\\x1b[2J\\n?.xml: This cannot" in network.cdi("batch", "errors", 1).stdout
 
 
 def test_help_imports_nothing_heavy():
@@ -122,7 +122,9 @@ def test_generated_records_from_a_real_pycsw(bare, real_csw):
     assert (batch["complete"], batch["counts"]["new"], batch["counts"]["invalid"]) == (True, 20, 1)
     bare.release(bare.batch(1))
     local_id = samples.STATION.local_id
-    revise_and_roll_back(bare, real_csw, local_id, xml(local_id, revision_date=now().date().isoformat()))
+    revise_and_roll_back(
+        bare, real_csw, local_id, write(samples.replace(samples.STATION, revision_date=str(now().date())))
+    )
 
 
 def test_real_records_from_a_real_pycsw(bare, real_csw, data):

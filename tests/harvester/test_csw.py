@@ -160,3 +160,15 @@ def test_captured_answers_give_as_many_records_as_they_hold(data):
     for content in pages:
         held = len(re.findall(rb"<(?:\w+:)?M[DI]_Metadata[\s>]", content))
         assert len(protocol.read_page(protocol.parse_answer(content)).records) == held
+
+
+def test_pages_that_differ_in_their_envelopes_still_overlap():
+    server = catalogue(25)
+    server.faults[2] = lambda exchange, answer: exchange.reply(answer.replace(b"xmlns:csw", b'xmlns:x="x" xmlns:csw'))
+    assert harvest(server) == (sorted(server.revised), None)
+
+
+def test_owed_records_come_from_a_server_that_refuses_get_record_by_id():
+    server = catalogue(15)
+    server.faults[2] = replying(EXCEPTION)
+    assert harvest(server, date(2024, 1, 1), again=["gone", "r012"]) == (["r012"], None)

@@ -41,3 +41,28 @@ def test_no_roll_back_publishes_a_withdrawn_record(network):
     assert network.production() == {}
     network.reinstate("a", "b")
     assert network.production() == {"a": 1, "b": 1}
+
+
+@pytest.mark.parametrize("undo", ["roll back first", "remove", "roll back"])
+def test_content_from_before_a_withdrawal_never_ends_it(network, undo):
+    network.csw.put(record(title="One"))
+    network.release(network.harvest())
+    network.csw.put(record(title="Two"))
+    batch = network.harvest(full=True)
+    if undo == "roll back first":
+        network.roll_back(network.release(batch))
+    network.withdraw("a")
+    if undo == "remove":
+        network.remove(batch)
+    elif undo == "roll back":
+        network.roll_back(network.release(batch))
+    assert (counts(network.harvest()), network.production()) == ({"dropped": 1}, {})
+
+
+def test_a_second_withdrawal_outranks_what_was_staged_during_the_first(network):
+    network.release(network.submit(xml()))
+    network.withdraw("a")
+    batch = network.submit(xml(title="Two"))
+    network.reinstate("a")
+    network.withdraw("a")
+    assert (counts(network.release(batch)), network.production()) == ({"dropped": 1}, {})

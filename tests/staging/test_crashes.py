@@ -49,7 +49,7 @@ def test_a_promotion_killed_after_any_statement_leaves_all_or_nothing(network, m
 def stalled(network, monkeypatch):
     """A `cdi harvest` with its workers running, held up in its seventh page."""
     for number in range(800):
-        network.csw.put_xml(f"{URN_PREFIX}r{number:03}", "2020", xml("ID").replace(b":ID<", b":r%03d<" % number))
+        network.csw.put_xml(f"{URN_PREFIX}r{number:03}", "2020", xml(f"r{number:03}"))
     waiting, go_on = threading.Event(), threading.Event()
     network.csw.faults[7] = lambda exchange, answer: (waiting.set(), go_on.wait(60), exchange.reply(answer))
     monkeypatch.setenv("CDI_WORKERS", "2")

@@ -1,4 +1,5 @@
 import re
+import zipfile
 from datetime import date, timedelta
 
 import pytest
@@ -78,7 +79,7 @@ def test_the_same_record_twice_is_taken_once(network):
 
 def test_one_id_under_two_edmo_codes_is_two_records(network):
     network.set(codes=[90001, 90003])
-    network.release(network.submit(xml(), xml(author=NORDIC.partner)))
+    network.release(network.decide(network.submit(xml(), xml(author=NORDIC.partner)), "keep"))
     with pytest.raises(CdiError, match="Write 90001:a or 90003:a"):
         network.document("a")
     assert network.document("90003:a").unpack_record().author == NORDIC.partner
@@ -236,3 +237,31 @@ def test_many_records_take_the_same_path_on_other_cores(network):
     assert network.document("r640").unpack_record() == record("r640")
     tidied = Files([network.files(*map(reformatted, documents[:-1]), xml("r649", title="Changed"))])
     assert counts(intake.submit("nordic", tidied)) == {"unchanged": 643, "updated": 1, "invalid": 6}
+
+
+def test_a_rolled_back_record_is_not_asked_for_once_an_upload_has_taken_its_place(network):
+    network.csw.put(record(title="Wrong"))
+    network.roll_back(network.release(network.harvest()))
+    network.release(network.submit(xml(title="Right")))
+    assert network.harvest(full=True).status == "empty"
+
+
+def test_a_record_without_an_identifier_alarms_once(network):
+    network.csw.put_xml("lost", TODAY, edited(xml(), URN_PREFIX + "a<", "<"))
+    assert [network.harvest().status for _ in range(2)] == ["rejected", "empty"]
+
+
+def test_a_mended_zip_makes_its_batch_complete(network):
+    (archive := (folder := network.files(xml("a"))) / "more.zip").write_bytes(b"cut")
+    assert not network.intake.submit("nordic", Files([folder])).complete
+    with zipfile.ZipFile(archive, "w") as mended:
+        mended.writestr("b.xml", xml("b"))
+    batch = network.intake.submit("nordic", Files([archive]))
+    assert (batch.complete, batch.shortfall, counts(batch)) == (True, None, {"new": 2})
+
+
+def test_lists_that_come_during_a_harvest_are_used(bare):
+    bare.register()
+    bare.csw.put(record())
+    bare.csw.faults[1] = lambda exchange, answer: (bare.load_vocabularies(), exchange.reply(answer))
+    assert counts(bare.harvest()) == {"new": 1}

@@ -39,7 +39,8 @@ class Story:
 
     def release(self):
         if self.open:
-            self.promoted.append((self.network.release(self.open), dict(self.published)))
+            versions_before, batch = self.network.production(), self.network.release(self.open)
+            self.promoted.append((batch, dict(self.published), versions_before, self.network.production()))
             self.open, self.published = None, self.network.titles()
             # A withdrawn record may come back only with what the source holds.
             assert all(
@@ -57,12 +58,12 @@ class Story:
 
     def roll_back(self):
         if self.promoted and not self.open:
-            batch, before = self.promoted.pop()
+            batch, before, versions_before, versions = self.promoted.pop()
             self.network.roll_back(batch)
-            now = self.network.titles()
-            assert not now.keys() & self.withdrawn
-            assert all(now[key] == before[key] for key in now.keys() & before.keys())
-            self.published = now
+            touched = {key for key in versions if versions[key] != versions_before.get(key)} & self.published.keys()
+            kept = {key: title for key, title in self.published.items() if key not in touched}
+            # A record that this batch found withdrawn returns to that state.
+            self.published = kept | {key: before[key] for key in touched if key in before}
             self.withdrawn |= self.marked_withdrawn()
 
     def withdraw(self):

@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from cdi_core import audit
 from cdi_core.errors import CdiError
 from cdi_service.demo.cruises import NORDIC
+from harvester.files import Files
 from staging import review
 from tests.network import counts
 from tests.samples import record, xml
@@ -93,3 +95,19 @@ def test_a_withdrawal_outranks_an_update_that_was_staged_before_it(network):
     assert network.harvest(full=True).status == "empty"
     network.reinstate("a")
     assert counts(network.harvest()) == {"updated": 1}
+
+
+def test_an_unchanged_record_goes_in_if_its_version_was_rolled_back_meanwhile(network):
+    first = network.release(network.submit(xml("a")))
+    second = network.submit(xml("a"), xml("b"))
+    network.roll_back(first)
+    assert (counts(network.release(second)), network.production()) == ({"new": 2}, {"a": 2, "b": 1})
+
+
+def test_an_upload_that_was_still_arriving_at_approval_is_not_promoted(network):
+    batch = network.submit(xml("a"))
+    intake = replace(network.intake, progress=lambda *_: network.approve(batch))
+    with pytest.raises(CdiError, match="its status is approved"):
+        intake.submit("nordic", Files([network.files(xml("b"))]))
+    network.promote()
+    assert network.production() == {"a": 1}

@@ -13,19 +13,14 @@ from cdi_core.record import Depths, Resolution, Term
 from cdi_core.writer import write
 from cdi_core.xml import parse
 from cdi_service.demo.cruises import NORDIC
-from cdi_service.demo.terms import VOCABULARIES
 from tests import samples
 from tests.network import json_of, run_cdi
 from tests.samples import edited, line_of, xml
 from tests.servers.faulty_csw import FaultyCsw
 from tests.servers.pycsw import plain_iso
-from validation.check import check
+from tests.validation.checking import CHECKER, VOCABULARIES, findings
 
 GOOD = xml()
-
-
-def findings(content, vocabularies=VOCABULARIES):
-    return check(RawRecord("test.xml", content), vocabularies).findings
 
 
 def only(content, **options):
@@ -40,7 +35,7 @@ def test_the_example_cruise_draws_no_finding():
 @pytest.mark.parametrize("encoding", ["UTF-16", "UTF-16BE", "ISO-8859-1", "windows-1252", "UTF-8-sig"])
 def test_other_encodings_are_ordinary(encoding):
     content = edited(GOOD, "UTF-8", encoding.removesuffix("-sig")).decode().encode(encoding)
-    verdict = check(RawRecord("test.xml", content), VOCABULARIES)
+    verdict = CHECKER.check(RawRecord("test.xml", content))
     assert (verdict.findings, verdict.record) == ([], samples.record())
 
 
@@ -99,14 +94,6 @@ def test_other_kinds_of_document_are_named(content, kind):
     assert (only(content).rule, kind in only(content).message) == ("not-cdi", True)
 
 
-def test_a_schema_fault_has_its_line_and_no_namespace_address():
-    content = GOOD.replace(b"gmd:abstract", b"gmd:summary")
-    found = only(content)
-    assert (found.rule, found.line) == ("schema", line_of(content, "<gmd:summary"))
-    assert "'gmd:summary'" in found.message
-    assert "http" not in found.message
-
-
 @pytest.mark.parametrize(
     ("name", "changes"),
     [
@@ -145,11 +132,11 @@ def test_without_a_needed_list_no_record_is_valid():
 @pytest.mark.parametrize(
     ("content", "rule", "at"),
     [
-        (xml(""), "local-id", "<gmd:fileIdentifier"),
+        (edited(GOOD, "LOCAL:a<", "LOCAL:<"), "local-id", "<gmd:fileIdentifier"),
         (xml("x" * 300), "local-id", "<gmd:fileIdentifier"),
         (xml(start="yesterday"), "unreadable-value", "yesterday"),
         (xml(end="2023-02-30"), "unreadable-value", "2023-02-30"),
-        (edited(xml(depths=Depths(0, 77.5)), "77.5<", "NaN<"), "unreadable-value", "NaN"),
+        (edited(xml(depths=Depths(0, 77.5, Term("D08"))), "77.5<", "NaN<"), "unreadable-value", "NaN"),
         (edited(write(samples.TRACK), "</gml:posList>", " 1</gml:posList>"), "unreadable-value", "<gml:posList"),
     ],
     ids=range(6),
@@ -220,3 +207,8 @@ def test_the_valid_samples_pass(real_reports):
 def test_real_documents_of_other_kinds_are_named(real_reports, prefix, files, kind):
     messages = [report["findings"][0]["message"] for name, report in real_reports.items() if name.startswith(prefix)]
     assert [kind in message for message in messages] == [True] * files
+
+
+def test_a_fault_of_the_service_refuses_only_that_record(monkeypatch):
+    monkeypatch.setattr("validation.check.read", lambda root: 1 / 0)
+    assert (only(GOOD).rule, only(GOOD).is_error) == ("internal", True)

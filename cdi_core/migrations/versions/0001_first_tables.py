@@ -24,6 +24,16 @@ def upgrade() -> None:
     )
     op.create_index("change_cdi_id_ix", "change", ["cdi_id"], unique=False)
     op.create_table(
+        "decision",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("twin_digest", sa.LargeBinary(), nullable=False),
+        sa.Column("other_entry_id", BIG_ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reasons", sa.JSON(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", "twin_digest", name="decision_pk"),
+    )
+    op.create_table(
         "dictionary",
         sa.Column("id", BIG_ID, nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
@@ -39,11 +49,22 @@ def upgrade() -> None:
         sa.UniqueConstraint("folded_name", name="provider_folded_name_uq"),
     )
     op.create_table(
+        "term",
+        sa.Column("list", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("deprecated", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("list", "code", name="term_pk"),
+    )
+    op.create_table(
         "vocabulary",
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("list", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=True),
+        sa.Column("terms", sa.Integer(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("loaded_at", sa.DateTime(), nullable=False),
-        sa.PrimaryKeyConstraint("name", name="vocabulary_pk"),
+        sa.PrimaryKeyConstraint("id", name="vocabulary_pk"),
     )
     op.create_table(
         "batch",
@@ -59,18 +80,14 @@ def upgrade() -> None:
         sa.Column("waits_for", sa.Text(), nullable=True),
         sa.Column("counts", sa.JSON(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(), nullable=True),
         sa.Column("changed_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["provider_id"], ["provider.id"], name="batch_provider_id_fk"),
         sa.PrimaryKeyConstraint("id", name="batch_pk"),
     )
     op.create_index("batch_provider_id_ix", "batch", ["provider_id"], unique=False)
     op.create_index(
-        "one_open_batch",
-        "batch",
-        ["provider_id"],
-        unique=True,
-        sqlite_where=IS_OPEN,
-        postgresql_where=IS_OPEN,
+        "one_open_batch", "batch", ["provider_id"], unique=True, sqlite_where=IS_OPEN, postgresql_where=IS_OPEN
     )
     op.create_table(
         "document",
@@ -97,15 +114,6 @@ def upgrade() -> None:
         sa.Column("provider_id", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["provider_id"], ["provider.id"], name="provider_edmo_provider_id_fk"),
         sa.PrimaryKeyConstraint("edmo_code", name="provider_edmo_pk"),
-    )
-    op.create_table(
-        "term",
-        sa.Column("vocabulary", sa.Text(), nullable=False),
-        sa.Column("code", sa.Text(), nullable=False),
-        sa.Column("label", sa.Text(), nullable=False),
-        sa.Column("deprecated", sa.Boolean(), nullable=False),
-        sa.ForeignKeyConstraint(["vocabulary"], ["vocabulary.name"], name="term_vocabulary_fk"),
-        sa.PrimaryKeyConstraint("vocabulary", "code", name="term_pk"),
     )
     op.create_table(
         "audit",
@@ -136,11 +144,42 @@ def upgrade() -> None:
         sa.Column("repeated", sa.Boolean(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=True),
         sa.Column("replaced", sa.Boolean(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.Column("hold", sa.Text(), nullable=True),
+        sa.Column("cell", sa.BigInteger(), nullable=True),
+        sa.Column("digest", sa.LargeBinary(), nullable=True),
+        sa.Column("footprint", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["batch_id"], ["batch.id"], name="entry_batch_id_fk"),
         sa.ForeignKeyConstraint(["sha256"], ["document.sha256"], name="entry_sha256_fk"),
         sa.PrimaryKeyConstraint("id", name="entry_pk"),
     )
-    op.create_index("entry_batch_id_local_id_ix", "entry", ["batch_id", "local_id"], unique=False)
+    op.create_index("entry_batch_id_local_id_delivery_ix", "entry", ["batch_id", "local_id", "delivery"], unique=False)
+    op.create_index(
+        "entry_cell_ix",
+        "entry",
+        ["cell"],
+        unique=False,
+        sqlite_where=sa.text("cell IS NOT NULL"),
+        postgresql_where=sa.text("cell IS NOT NULL"),
+    )
+    op.create_index(
+        "entry_hold_ix",
+        "entry",
+        ["hold"],
+        unique=False,
+        sqlite_where=sa.text("hold IS NOT NULL"),
+        postgresql_where=sa.text("hold IS NOT NULL"),
+    )
+    op.create_table(
+        "pair",
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("entry_id", BIG_ID, nullable=False),
+        sa.Column("other_entry_id", BIG_ID, nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reasons", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["batch_id"], ["batch.id"], name="pair_batch_id_fk"),
+        sa.PrimaryKeyConstraint("batch_id", "entry_id", "other_entry_id", name="pair_pk"),
+    )
     op.create_table(
         "record",
         sa.Column("cdi_id", sa.Integer(), autoincrement=False, nullable=False),
@@ -148,6 +187,7 @@ def upgrade() -> None:
         sa.Column("local_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=True),
         sa.Column("withdrawn_version", sa.Integer(), nullable=True),
+        sa.Column("withdrawn_at", sa.DateTime(), nullable=True),
         sa.Column("last_version", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["edmo_code"], ["provider_edmo.edmo_code"], name="record_edmo_code_fk"),
         sa.PrimaryKeyConstraint("cdi_id", name="record_pk"),
