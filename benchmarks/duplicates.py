@@ -32,7 +32,7 @@ def renamed(records, prefix):
 
 
 def publish(database, traces):
-    """Fills production without intake. The rows are real, but share one stored document, which the check never reads."""
+    """Fills production without intake. The rows share one stored document, which the check never reads."""
     with database.write() as connection:
         documents.store(connection, {b"key": packing.pack([(b"<a/>", None)])[0]})
         row = {"provider_id": 1, "source": "upload", "moves_watermark": False, "status": "promoted", "complete": True}

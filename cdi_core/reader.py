@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lxml import etree
-
 from cdi_core import limits
 from cdi_core.code_lists import code_in
 from cdi_core.errors import excerpt
@@ -54,20 +52,21 @@ _AUTHORS = elements("gmd:contact/*")
 _ORIGINATORS = elements(f"{CITATION}/gmd:citedResponsibleParty/*[gmd:role/{CODE} = 'originator']")
 _CUSTODIANS = elements(f"{ID}/gmd:pointOfContact/*[gmd:role/{CODE} = 'custodian']")
 _DISTRIBUTORS = elements(f"{DISTRIBUTION}/gmd:distributor/*/gmd:distributorContact/*")
-_PARTY_PARTS = {
-    qualified(f"gmd:{tag}"): field
-    for tag, field in {
-        "organisationName": "name",
-        "electronicMailAddress": "email",
-        "voice": "phone",
-        "facsimile": "fax",
-        "deliveryPoint": "street",
-        "city": "city",
-        "postalCode": "postal_code",
-        "country": "country",
-        "linkage": "website",
-    }.items()
-}
+_CONTACT = "gmd:contactInfo/*"
+_ADDRESS = f"{_CONTACT}/gmd:address/*"
+_PARTY = texts(
+    "gmd:organisationName/sdn:SDN_EDMOCode/@codeListValue",
+    f"{_ADDRESS}/gmd:country/{CODE}",
+    f"{_ADDRESS}/gmd:country/*",
+    "gmd:organisationName/*",
+    f"{_ADDRESS}/gmd:electronicMailAddress/*",
+    f"{_CONTACT}/gmd:phone/*/gmd:voice/*",
+    f"{_CONTACT}/gmd:phone/*/gmd:facsimile/*",
+    f"{_ADDRESS}/gmd:deliveryPoint/*",
+    f"{_ADDRESS}/gmd:city/*",
+    f"{_ADDRESS}/gmd:postalCode/*",
+    f"{_CONTACT}/gmd:onlineResource/*/gmd:linkage/*",
+)
 
 _KEYWORDS = elements(f"{ID}/gmd:descriptiveKeywords/*/gmd:keyword/sdn:*")
 _REFERENCES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetIdentifier/*/gmd:code/sdn:*")
@@ -113,6 +112,7 @@ _REPORT = texts(
     "gmd:explanation/*",
     "gmd:pass/*",
 )
+_EDMO_DIGITS = len(str(limits.EDMO_CODE))
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -202,23 +202,10 @@ def _terms_by_element(coded: list[Element]) -> dict[str, list[Term]]:
 
 
 def _organisation(party: Element) -> Organisation:
-    parts: dict[str, Element] = {}
-    for wrapper in party.iter(*_PARTY_PARTS):
-        for value in wrapper.iterchildren(etree.Element):
-            parts.setdefault(_PARTY_PARTS[str(wrapper.tag)], value)
-    country = parts.pop("country", None)
-    return Organisation(
-        _edmo_code(parts.get("name")),
-        country=None if country is None else _term(country),
-        **{field: _label(value) for field, value in parts.items()},
-    )
-
-
-def _edmo_code(name: Element | None) -> int | None:
-    if name is None or name.tag != qualified("sdn:SDN_EDMOCode"):
-        return None
-    code = name.get("codeListValue", "").strip()
-    return int(code) if code.isdecimal() and len(code) <= len(str(limits.EDMO_CODE)) else None
+    code, country_code, country_name, name, email, phone, fax, street, city, postal_code, website = _PARTY(party)
+    edmo_code = int(code) if code.isdecimal() and len(code) <= _EDMO_DIGITS else None
+    country = Term(country_code, country_name) if country_code or country_name else None
+    return Organisation(edmo_code, name, email, phone, fax, street, city, postal_code, country, website)
 
 
 def _activities(root: Element, values: Values) -> dict[str, Activity]:

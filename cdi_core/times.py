@@ -3,6 +3,7 @@
 import re
 from calendar import monthrange
 from datetime import UTC, datetime
+from functools import lru_cache
 
 # ISO 8601 as written, because the precision is information: 2003, 2003-05, 2003-05-17, 2003-05-17T08:30:00Z.
 type IsoTime = str
@@ -10,6 +11,7 @@ type IsoTime = str
 _ISO = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?)?)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 
 
+@lru_cache(maxsize=256)
 def earliest(written: IsoTime) -> datetime:
     """The first instant that `written` covers. No zone means UTC. Raises ValueError."""
     if not (match := _ISO.fullmatch(written)):

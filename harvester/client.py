@@ -9,8 +9,9 @@ import httpx
 from cdi_core import limits, transfer
 from cdi_core.errors import CdiError, excerpt
 from cdi_core.settings import Settings
-from cdi_core.xml import Element, NotXmlError, local_name
-from harvester.protocol import exception_text, parse_answer
+from cdi_core.xml import NotXmlError, local_name
+from harvester.answer import Answer
+from harvester.protocol import exception_text
 
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 _CHECK_ADDRESS = "Check that the address is the CSW endpoint itself (`cdi provider set --csw`)."
@@ -41,7 +42,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def ask(self, request: bytes, answer: str) -> Element:
+    def ask(self, request: bytes, answer: str) -> Answer:
         """Posts a request and returns the answer, whose root must be named `answer`."""
         for attempt in count():
             try:
@@ -70,26 +71,26 @@ class Client:
             self._http.headers["Accept-Encoding"] = "identity"
             raise PassingError(f"{self._url} broke off its answer ({excerpt(str(error))}). {_TRY_LATER}") from error
 
-    def _interpret(self, response: httpx.Response, body: bytes, answer: str) -> Element:
+    def _interpret(self, response: httpx.Response, body: bytes, answer: str) -> Answer:
         if response.has_redirect_location:
             # Following would turn the POST into a GET, and send it where the operator did not.
             target = excerpt(response.headers["Location"], 200)
             raise CswError(f"{self._url} redirects to {target}. {_CHECK_ADDRESS}")
         passing = response.status_code in _PASSING_STATUSES
         try:
-            root = parse_answer(body)
+            parsed = Answer.parsed(body)
         except NotXmlError as error:
             self._require_success(response)
             # A page that breaks off halfway may come whole next time; a web page will not.
             kind = PassingError if error.line or not body else CswError
             raise kind(f"The answer of {self._url} cannot be read: {error.cause}. {_CHECK_ADDRESS}") from error
-        if said := exception_text(root):
+        if said := exception_text(parsed.root):
             remedy = "Pass this on to whoever runs the server."
             raise (PassingError if passing else CswError)(f"{self._url} refused the request: {said}. {remedy}")
         self._require_success(response)
-        if (found := local_name(root.tag)) != answer:
+        if (found := local_name(parsed.root.tag)) != answer:
             raise CswError(f"{self._url} answered with {excerpt(found)}, not {answer}. {_CHECK_ADDRESS}")
-        return root
+        return parsed
 
     def _require_success(self, response: httpx.Response) -> None:
         status = f"{self._url} answered HTTP {response.status_code} {excerpt(response.reason_phrase)}."

@@ -13,6 +13,7 @@ from cdi_core import limits
 from cdi_core.raw import TOO_LARGE, RawRecord
 from cdi_core.xml import NotXmlError
 from harvester import protocol
+from harvester.answer import Answer
 from harvester.source import Source
 
 _ZIP_AGAIN = "Zip the XML files again, with ordinary compression and no password."
@@ -114,7 +115,7 @@ class Files(Source):
             yield self._refuse(name, f"It is a saved CSW answer of over {limit}. Save smaller pages, or harvest.")
             return
         try:
-            records = protocol.read_page(protocol.parse_answer(content)).records
+            records = protocol.read_page(Answer.parsed(content)).records
         except NotXmlError:
             yield RawRecord(name, content)
             return

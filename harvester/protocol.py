@@ -11,7 +11,8 @@ from lxml.builder import ElementMaker
 from cdi_core import limits
 from cdi_core.errors import excerpt
 from cdi_core.raw import RawRecord
-from cdi_core.xml import NAMESPACES, Element, local_name, parse, texts
+from cdi_core.xml import NAMESPACES, Element, local_name, texts
+from harvester.answer import Answer
 
 _PREFIXES = {
     "csw": "http://www.opengis.net/cat/csw/2.0.2",
@@ -56,11 +57,6 @@ def _serialised(element: Element) -> bytes:
     return etree.tostring(element, xml_declaration=True, encoding="UTF-8")
 
 
-def parse_answer(content: bytes) -> Element:
-    # Some servers put blank lines before the XML declaration. One oversized record must not fail its page.
-    return parse(content.lstrip(), huge=True)
-
-
 def exception_text(root: Element) -> str | None:
     """What an ExceptionReport says. It comes under any HTTP status, and in several namespaces."""
     if not local_name(root.tag).endswith("ExceptionReport"):
@@ -81,18 +77,19 @@ def is_answer(content: bytes) -> bool:
     return local_name(root.tag) in {RECORDS_ANSWER, BY_ID_ANSWER}
 
 
-def read_page(root: Element) -> Page:
+def read_page(answer: Answer) -> Page:
     """Takes any element for a record, and leaves the judging to validation."""
+    root = answer.root
     results = root if local_name(root.tag) == BY_ID_ANSWER else root.find("{*}SearchResults")
     if results is None:
         return Page(None, [])
     matched = results.get("numberOfRecordsMatched", "").strip()
-    records = [_cut_out(element) for element in results.iterchildren("*")]
+    records = [_cut_out(answer, element) for element in results.iterchildren("*")]
     return Page(int(matched) if matched.isdecimal() and len(matched) < 18 else None, records)
 
 
-def _cut_out(element: Element) -> RawRecord:
+def _cut_out(answer: Answer, element: Element) -> RawRecord:
     written = _IDENTIFIER(element)[0]
     identifier = written if 0 < len(written) <= limits.IDENTIFIER_CHARACTERS else None
     name = identifier or excerpt(written) or "a record without an identifier"
-    return RawRecord.of(name, etree.tostring(element, encoding="UTF-8", with_tail=False), identifier)
+    return RawRecord.of(name, answer.xml(element), identifier)

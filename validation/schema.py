@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 
@@ -77,11 +77,15 @@ def _findings_inside(element: Element) -> Iterator[Finding]:
 
 def _locate(top: Element, path: str | None) -> Element | None:
     _, _, steps = (path or "/").removeprefix("/").partition("/")
-    prefixes = {prefix: namespace for prefix, namespace in top.nsmap.items() if prefix}
     try:
-        return next(iter(top.xpath(steps or ".", namespaces=NAMESPACES | prefixes)), None)
+        return next(iter(_compiled(steps or ".", tuple(top.nsmap.items()))(top)), None)
     except etree.XPathError:
         return None
+
+
+@lru_cache(maxsize=512)
+def _compiled(path: str, prefixes: tuple[tuple[str | None, str], ...]) -> Callable[[Element], list[Element]]:
+    return etree.XPath(path, namespaces=NAMESPACES | {key: value for key, value in prefixes if key}, regexp=False)
 
 
 def _children_findings(parent: Element | None) -> list[Finding]:

@@ -19,6 +19,7 @@ class Requirement(Struct, frozen=True):
     rule: Rule
     on: str  # the elements where it applies, separated by spaces
     offenders: str  # an XPath from one of those
+    broken: str  # whether there are any, as cheaply as it can be asked
     remedy: str
     at: str  # from an offender, to the element whose line is given
     shows: str | None  # from an offender, to the value that is quoted
@@ -46,7 +47,10 @@ def must(
 ) -> Requirement:
     """In every element named in `on`, whatever `each` selects must pass `test`."""
     rule = Rule(rule_id, requirement, severity, official=official, since=since)
-    return Requirement(rule, on, f"({each})[not({test})]", remedy, at, shows)
+    offenders = f"{each}[not({test})]"
+    return Requirement(
+        rule, on, offenders, f"not({test})" if each == "self::*" else f"boolean({offenders})", remedy, at, shows
+    )
 
 
 class Structure:
@@ -58,19 +62,19 @@ class Structure:
             for name in requirement.on.split():
                 self._by_tag[qualified(name)].append(requirement)
         self._tags = [str(tag) for tag in self._by_tag]
-        self._verdicts: dict[object, Callable[[Element], str]] = {
+        # A sum with one bit for each rule. A float holds 53, and no element has half as many rules.
+        self._broken: dict[object, Callable[[Element], float]] = {
             tag: etree.XPath(
-                f"concat({', '.join(f'number(boolean({one.offenders}))' for one in own)}, '')",
+                " + ".join(f"{one.broken} * {1 << bit}" for bit, one in enumerate(own)),
                 namespaces=NAMESPACES,
                 regexp=False,
-                smart_strings=False,
             )
             for tag, own in self._by_tag.items()
         }
 
     def findings(self, root: Element) -> Iterator[Finding]:
         for element in root.iter(*self._tags):
-            if "1" in (verdicts := self._verdicts[element.tag](element)):
-                for requirement, broken in zip(self._by_tag[element.tag], verdicts, strict=True):
-                    if broken == "1":
+            if broken := self._broken[element.tag](element):
+                for bit, requirement in enumerate(self._by_tag[element.tag]):
+                    if int(broken) >> bit & 1:
                         yield from requirement.findings(element)

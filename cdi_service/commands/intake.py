@@ -43,7 +43,7 @@ def harvest(
 
 
 def submit(context: typer.Context, name: ProviderName, paths: Paths, as_json: Json = False) -> None:
-    """Put files into a new batch, or correct the one in review."""
+    """Put files into a new batch, or correct the open one."""
     from harvester.files import Files
 
     if missing := next((path for path in paths if not path.exists()), None):

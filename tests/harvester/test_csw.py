@@ -1,15 +1,16 @@
-import re
 import time
 from datetime import date
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lxml import etree
 
 from cdi_core import limits
 from cdi_core.settings import Settings
-from cdi_core.xml import NAMESPACES
+from cdi_core.xml import NAMESPACES, parse
 from harvester import protocol
+from harvester.answer import Answer
 from harvester.csw import Csw
 from tests.servers.faulty_csw import FaultyCsw, replying
 from tests.servers.postgresql import free_port
@@ -154,12 +155,57 @@ def test_an_oversized_answer_is_asked_for_in_smaller_pages(monkeypatch):
     assert harvest(server) == (sorted(server.revised), None)
 
 
-def test_captured_answers_give_as_many_records_as_they_hold(data):
+def canonical(element):
+    return etree.tostring(element, method="c14n")
+
+
+def records_by_lxml(content):
+    root = parse(content.lstrip())
+    return [
+        parse(etree.tostring(one, with_tail=False, encoding="UTF-8"))
+        for one in next(root.iter("{*}SearchResults"), root).iterchildren("*")
+    ]
+
+
+def assert_cut_as_lxml_would(content):
+    cut = protocol.read_page(Answer.parsed(content)).records
+    assert [canonical(parse(raw.xml)) for raw in cut] == list(map(canonical, records_by_lxml(content)))
+    return cut
+
+
+def test_captured_answers_give_the_records_that_they_hold(data):
     pages = [path.read_bytes() for path in (data / "csw").glob("*-iso-*.xml")]
-    assert len(pages) > 5
-    for content in pages:
-        held = len(re.findall(rb"<(?:\w+:)?M[DI]_Metadata[\s>]", content))
-        assert len(protocol.read_page(protocol.parse_answer(content)).records) == held
+    assert sum(len(assert_cut_as_lxml_would(content)) for content in pages) > 20
+
+
+PIECES = [
+    "<g:fileIdentifier>é</g:fileIdentifier>",
+    "<g:fileIdentifier/>",
+    "<g:title>é &amp; \\1</g:title>",
+    "<!-- </g:MD_Metadata> -->",
+    "<!-- </g:fileIdentifier> -->",
+    "<![CDATA[</g:fileIdentifier></g:MD_Metadata><g:MD_Metadata>]]>",
+    "<g:MD_Metadata><g:fileIdentifier/></g:MD_Metadata>",
+    "<g:a><g:fileIdentifier>b</g:fileIdentifier></g:a>",
+    "_Metadata>",
+]
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=4), max_size=3),
+    st.sampled_from(["UTF-8", "UTF-16", "ISO-8859-1"]),
+)
+def test_whatever_records_hold_they_are_cut_out_whole(records, encoding):
+    inner = "\n".join(f"<g:MD_Metadata>{''.join(pieces)}</g:MD_Metadata>" for pieces in records)
+    envelope = f'<GetRecordByIdResponse xmlns:g="{NAMESPACES["gmd"]}">{inner}</GetRecordByIdResponse>'
+    assert_cut_as_lxml_would(f'<?xml version="1.0" encoding="{encoding}"?>{envelope}'.encode(encoding))
+
+
+def test_a_malformed_record_does_not_spoil_its_page():
+    server = catalogue(3)
+    put(server, "r001", filler="<title>Fish & chips</titel>")
+    assert harvest(server) == (sorted(server.revised), None)
 
 
 def test_pages_that_differ_in_their_envelopes_still_overlap():
