@@ -34,7 +34,7 @@ class Answer(NamedTuple):
             # A tag inside a comment or CDATA is none. It shows as a fault, or as a mark that is only text.
             with suppress(NotXmlError):
                 root = parse(b"".join(_abridged(content, bulks)), huge=True)
-                if sum(mark.target == _TARGET.decode() for mark in root.iter(etree.PI)) == len(bulks):
+                if sum(getattr(mark, "target", "") == _TARGET.decode() for mark in root.iter(etree.PI)) == len(bulks):
                     return cls(root, bulks)
         return cls(parse(content, huge=True), [])
 
