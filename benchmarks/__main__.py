@@ -4,9 +4,9 @@ import argparse
 import os
 import platform
 
-from benchmarks import checks, duplicates, harvest
+from benchmarks import checks, duplicates, harvest, weekly
 
-PARTS = {"checks": checks, "harvest": harvest, "duplicates": duplicates}
+PARTS = {"checks": checks, "harvest": harvest, "weekly": weekly, "duplicates": duplicates}
 
 parser = argparse.ArgumentParser(prog="run.py bench", description=__doc__)
 parser.add_argument("parts", nargs="*", choices=PARTS, help="By default, all.")

@@ -34,7 +34,7 @@ def renamed(records, prefix):
 def publish(database, traces):
     """Fills production without intake. The rows share one stored document, which the check never reads."""
     with database.write() as connection:
-        documents.store(connection, {b"key": packing.pack([(b"<a/>", None)])[0]})
+        documents.store(connection, {b"key": packing.pack([(b"<a/>", None, None)])[0]})
         row = {"provider_id": 1, "source": "upload", "moves_watermark": False, "status": "promoted", "complete": True}
         connection.execute(
             insert(tables.batch).values(

@@ -33,6 +33,14 @@ class Source(Catalogue):
         super().__init__()
         self.matching = cache(self.matching)
 
+    def xml_in(self, detail, identifier):
+        return self.xml(identifier) if detail == "full" else self.summary(identifier)
+
+    def summary(self, identifier):
+        """The record up to its reference system: about 6 KB, like pycsw's summaries."""
+        xml = self.xml(identifier)
+        return xml[: xml.index(b"<gmd:referenceSystemInfo>")] + b"</gmd:MD_Metadata>"
+
     def handle(self, exchange, body):
         if body:
             super().handle(exchange, body)
@@ -51,6 +59,10 @@ class Multiplied(Source):
             for copy in range(times)
             for identifier, revised in base.revised.items()
         }
+
+    def summary(self, identifier):
+        original = URN_PREFIX + identifier.removeprefix(URN_PREFIX).partition("-")[2]
+        return self._base.summary(original).replace(original.encode(), identifier.encode())
 
     def xml(self, identifier):
         copy, _, original = identifier.removeprefix(URN_PREFIX).partition("-")

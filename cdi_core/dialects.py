@@ -19,6 +19,8 @@ class Lock(IntEnum):
     PRODUCTION = 0x43444902
     VOCABULARIES = 0x43444903
     INTAKE = 0x43444904
+    WORKER = 0x43444905
+    MAIL = 0x43444906
 
 
 def make_engine(url: URL) -> Engine:
@@ -57,6 +59,16 @@ def prepare_storage(engine: Engine) -> None:
     # Switching to WAL does not wait for other connections; it fails.
     with FileLock(f"{engine.url.database}.lock"), engine.connect() as connection:
         connection.connection.cursor().execute("PRAGMA journal_mode = WAL").fetchall()
+
+
+def jobs_url(engine: Engine) -> str:
+    """Where DBOS keeps its tables: a schema of its own, or a file of its own, so that its polling locks nobody out."""
+    url = (
+        engine.url.set(database=f"{engine.url.database}.jobs")
+        if engine.name == "sqlite"
+        else engine.url.set(drivername="postgresql")
+    )
+    return url.render_as_string(hide_password=False)
 
 
 def insert_new(connection: Connection, table: Table) -> Insert:

@@ -17,13 +17,9 @@ def store(connection: Connection, documents: Mapping[bytes, Packed]) -> None:
         return
     shared = insert(dictionary).values(content=documents[new[0]].dictionary).returning(dictionary.c.id)
     dictionary_id = connection.scalar(shared)
+    parts = "xml", "fields", "repaired"
     rows = [
-        {
-            "sha256": key,
-            "dictionary_id": dictionary_id,
-            "xml": documents[key].xml,
-            "fields": documents[key].fields,
-        }
+        {"sha256": key, "dictionary_id": dictionary_id} | {part: getattr(documents[key], part) for part in parts}
         for key in new
     ]
     connection.execute(dialects.insert_new(connection, document), rows)
@@ -33,4 +29,4 @@ def fetch(connection: Connection, keys: Collection[bytes]) -> dict[bytes, Packed
     rows = connection.execute(select(document).where(document.c.sha256.in_(keys))).all()
     used = dictionary.c.id.in_({row.dictionary_id for row in rows})
     dictionaries = {row.id: row.content for row in connection.execute(select(dictionary).where(used))}
-    return {row.sha256: Packed(dictionaries[row.dictionary_id], row.xml, row.fields) for row in rows}
+    return {row.sha256: Packed(dictionaries[row.dictionary_id], row.xml, row.fields, row.repaired) for row in rows}

@@ -20,9 +20,13 @@ class Packed(NamedTuple):
     dictionary: bytes
     xml: bytes
     fields: bytes | None
+    repaired: bytes | None
 
     def unpack_xml(self) -> bytes:
         return zstd.decompress(self.xml, _dictionary(self.dictionary))
+
+    def unpack_published(self) -> bytes:
+        return zstd.decompress(self.repaired or self.xml, _dictionary(self.dictionary))
 
     def unpack_record(self) -> Record | None:
         if self.fields is None:
@@ -34,14 +38,14 @@ def sha256(xml: bytes) -> bytes:
     return hashlib.sha256(xml).digest()
 
 
-def pack(documents: Sequence[tuple[bytes, Record | None]]) -> list[Packed]:
-    """Packs XML and fields. All of the results share one dictionary."""
+def pack(documents: Sequence[tuple[bytes, Record | None, bytes | None]]) -> list[Packed]:
+    """Packs XML, fields and repaired XML. All of the results share one dictionary."""
     if not documents:
         return []
-    encoded = [(xml, msgspec.json.encode(record) if record else None) for xml, record in documents]
+    encoded = [(xml, msgspec.json.encode(record) if record else None, repaired) for xml, record, repaired in documents]
     # The middle size among real records is a typical one: no stray file, and no long track.
-    candidates = sorted([pair for pair in encoded if pair[1]] or encoded, key=lambda pair: len(pair[0]))
-    model_xml, model_fields = candidates[len(candidates) // 2]
+    candidates = sorted([one for one in encoded if one[1]] or encoded, key=lambda one: len(one[0]))
+    model_xml, model_fields, _ = candidates[len(candidates) // 2]
     # The padding keeps the content above zstd's minimum, and from starting like a trained dictionary.
     dictionary = zstd.compress(bytes(8) + (model_xml + (model_fields or b""))[:_DICTIONARY_BYTES], _LEVEL)
     options = {
@@ -53,7 +57,7 @@ def pack(documents: Sequence[tuple[bytes, Record | None]]) -> list[Packed]:
     def frame(content: bytes) -> bytes:
         return compressor.compress(content, compressor.FLUSH_FRAME)
 
-    return [Packed(dictionary, frame(xml), frame(fields) if fields else None) for xml, fields in encoded]
+    return [Packed(dictionary, frame(xml), *(frame(part) if part else None for part in rest)) for xml, *rest in encoded]
 
 
 @lru_cache(maxsize=16)

@@ -50,6 +50,15 @@ def spread[T, R](job: Callable[[T], R], work: Iterable[T], workers: int) -> Gene
         pool.shutdown(cancel_futures=True)
 
 
+def apart[T, R](job: Callable[[T], R], item: T) -> R:
+    """Runs one job in a process of its own, which ends with this one."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_start, initargs=(job,)) as pool:
+        try:
+            return pool.submit(_run, item).result()  # type: ignore[no-any-return]
+        except BrokenExecutor as error:
+            raise CdiError("Its process died, perhaps for lack of memory. It runs again at its next time.") from error
+
+
 def _start(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, delete, select, update
 from cdi_core import audit, dialects, limits, tables
 from cdi_core.database import Database
 from cdi_core.errors import CdiError, excerpt
+from cdi_core.settings import EMAIL
 
 _NAME = re.compile(r"\w[\w .-]{0,63}(?<! )")
 
@@ -21,6 +22,7 @@ class Provider(Struct, frozen=True):
     name: str
     edmo_codes: tuple[int, ...]
     csw_url: str | None
+    emails: tuple[str, ...]
 
 
 def all_providers(connection: Connection) -> list[Provider]:
@@ -28,7 +30,7 @@ def all_providers(connection: Connection) -> list[Provider]:
     for code, provider_id in connection.execute(select(tables.provider_edmo).order_by("edmo_code")):
         codes[provider_id].append(code)
     rows = connection.execute(select(tables.provider).order_by("folded_name"))
-    return [Provider(row.id, row.name, tuple(codes[row.id]), row.csw_url) for row in rows]
+    return [Provider(row.id, row.name, tuple(codes[row.id]), row.csw_url, tuple(row.emails)) for row in rows]
 
 
 def find(connection: Connection, name: str) -> Provider:
@@ -39,6 +41,40 @@ def find(connection: Connection, name: str) -> Provider:
     close = get_close_matches(name.casefold(), known, n=1)
     remedy = f"Did you mean {known[close[0]].name}?" if close else "See `cdi provider list`, or add it."
     raise CdiError(f"There is no provider '{excerpt(name)}'. {remedy}")
+
+
+def csw_address(provider: Provider) -> str:
+    if provider.csw_url is None:
+        raise CdiError(f"{provider.name} has no CSW. Give it one with `cdi provider set {provider.name} --csw URL`.")
+    return provider.csw_url
+
+
+def credentials(connection: Connection, provider: Provider) -> tuple[str, str] | None:
+    """Kept out of Provider, which is printed. They are given only for the address that they were set for."""
+    own = (tables.provider.c.id == provider.id) & (tables.provider.c.csw_url == provider.csw_url)
+    row = connection.execute(select(*tables.provider.c["csw_user", "csw_password"]).where(own)).first()
+    return (row.csw_user, row.csw_password) if row and row.csw_user else None
+
+
+def set_credentials(database: Database, name: str, user: str, password: str, *, actor: str) -> Provider:
+    """An empty user removes them."""
+    with database.write() as connection:
+        csw_address(provider := locked(connection, name))
+        values = {"csw_user": user or None, "csw_password": password if user else None}
+        connection.execute(update(tables.provider).filter_by(id=provider.id).values(values))
+        audit.note(connection, actor, "set credentials" if user else "remove credentials", provider_id=provider.id)
+        return provider
+
+
+def set_emails(database: Database, name: str, emails: Collection[str], *, actor: str) -> Provider:
+    """Where mail about its batches goes."""
+    if wrong := next((email for email in emails if not re.fullmatch(EMAIL, email)), None):
+        raise CdiError(f"'{excerpt(wrong)}' is not a mail address. Write it like data@example.org.")
+    with database.write() as connection:
+        provider = locked(connection, name)
+        connection.execute(update(tables.provider).filter_by(id=provider.id).values(emails=list(emails)))
+        audit.note(connection, actor, "set mail addresses", ", ".join(emails), provider_id=provider.id)
+        return find(connection, name)
 
 
 def locked(connection: Connection, name: str) -> Provider:
@@ -68,8 +104,11 @@ def change(
         dialects.hold(connection, dialects.Lock.PRODUCTION)
         provider = locked(connection, name)
         if csw_url is not None:
-            own = tables.provider.c.id == provider.id
-            connection.execute(update(tables.provider).where(own).values(csw_url=_checked_url(csw_url)))
+            values = {"csw_url": _checked_url(csw_url)}
+            if urlsplit(values["csw_url"] or "")[:2] != urlsplit(provider.csw_url or "")[:2]:
+                # Credentials never follow to another origin.
+                values |= {"csw_user": None, "csw_password": None}
+            connection.execute(update(tables.provider).filter_by(id=provider.id).values(values))
         if edmo_codes is not None:
             for code in set(provider.edmo_codes).difference(edmo_codes):
                 _release(connection, provider, code)

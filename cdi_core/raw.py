@@ -16,6 +16,7 @@ class RawRecord(Struct, frozen=True):
     name: str  # a file's path, or a CSW record's identifier
     xml: bytes = b""
     identifier: str | None = None  # by which its CSW can be asked for it again
+    stamp: str | None = None  # its dateStamp, which a sweep compares
     path: str = ""  # where a copy goes: the place inside the named folder or zip
     unreadable: str | None = None  # why there are no bytes: cause and remedy
     gap: bool = False  # it stands for a zip or folder that may hide any number of records

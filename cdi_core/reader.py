@@ -71,7 +71,7 @@ _PARTY = texts(
 _KEYWORDS = elements(f"{ID}/gmd:descriptiveKeywords/*/gmd:keyword/sdn:*")
 _REFERENCES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetIdentifier/*/gmd:code/sdn:*")
 _DATUMS = elements("gmd:referenceSystemInfo/*/gmd:referenceSystemIdentifier/*/gmd:code/sdn:*")
-ACCESS = elements(f"{ID}/gmd:resourceConstraints/*/gmd:otherConstraints/gmx:Anchor[@xlink:href]")
+ACCESS = elements(f"{ID}/gmd:resourceConstraints/*/gmd:otherConstraints/gmx:Anchor[contains(@xlink:href, 'SDN:L08')]")
 _AGGREGATES = elements(f"{ID}/gmd:aggregationInfo/*/gmd:aggregateDataSetName/*")
 _AGGREGATE = texts(f"../../gmd:initiativeType/{CODE}", "gmd:title/*", "gmd:alternateTitle/*", "gmd:date/*/gmd:date/*")
 

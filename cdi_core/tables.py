@@ -54,6 +54,9 @@ provider = Table(
     Column("name", Text, nullable=False),
     Column("folded_name", Text, nullable=False, unique=True),
     Column("csw_url", Text),
+    Column("emails", JSON, nullable=False, default=()),
+    Column("csw_user", Text),
+    Column("csw_password", Text),
 )
 
 provider_edmo = Table(
@@ -99,6 +102,7 @@ document = Table(
     Column("dictionary_id", ForeignKey("dictionary.id"), nullable=False),
     Column("xml", LargeBinary, nullable=False),
     Column("fields", LargeBinary),
+    Column("repaired", LargeBinary),  # the XML that is published, where that is not the one received
 )
 
 batch = Table(
@@ -113,6 +117,8 @@ batch = Table(
     Column("status", Text, nullable=False),
     Column("complete", Boolean, nullable=False),
     Column("shortfall", Text),  # why it is not complete
+    Column("warned", Integer, nullable=False, default=0),  # new and updated records with a warning
+    Column("notice", Text),
     Column("waits_for", Text),  # why it stays in checking
     Column("counts", JSON, nullable=False),
     Column("started_at", UtcTime, nullable=False),
@@ -139,6 +145,8 @@ entry = Table(
     Column("position", Integer, nullable=False),  # within the delivery
     Column("name", Text, nullable=False),
     Column("identifier", Text),
+    Column("stamp", Text),
+    Column("deletes", Boolean, nullable=False, default=False),  # its record has gone from the source
     Column("edmo_code", Integer),
     Column("local_id", Text),
     Column("sha256", ForeignKey("document.sha256")),
@@ -200,6 +208,7 @@ ledger = Table(
     Column("source", Text, primary_key=True),
     Column("identifier", Text, primary_key=True),
     Column("sha256", LargeBinary),  # null for a record too large to keep
+    Column("stamp", Text),
     Column("entry_id", BigId, nullable=False),
 )
 
@@ -224,7 +233,7 @@ version = Table(
     Column("number", Integer, primary_key=True),
     Column("batch_id", ForeignKey("batch.id"), nullable=False, index=True),
     Column("entry_id", BigId, nullable=False),
-    Column("sha256", ForeignKey("document.sha256"), nullable=False),
+    Column("sha256", ForeignKey("document.sha256")),  # null where the batch deleted the record
     # The record's state before, for roll-back.
     Column("earlier_version", Integer),
     Column("earlier_withdrawn_version", Integer),
@@ -240,6 +249,15 @@ change = Table(
     Column("cdi_id", Integer, nullable=False, index=True),
     Column("version", Integer),  # the published one afterwards; null if none
     Column("batch_id", Integer),
+)
+
+# The mail that has been sent about each batch.
+notice = Table(
+    "notice",
+    metadata,
+    Column("batch_id", ForeignKey("batch.id"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("sent_at", UtcTime, nullable=False),
 )
 
 audit = Table(

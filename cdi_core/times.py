@@ -17,7 +17,12 @@ def earliest(written: IsoTime) -> datetime:
     if not (match := _ISO.fullmatch(written)):
         raise ValueError(written)
     year, month, day, time, zone = match.groups()
-    return datetime.fromisoformat(f"{year}-{month or '01'}-{day or '01'}T{time or '00:00'}{zone or 'Z'}")
+    instant = datetime.fromisoformat(f"{year}-{month or '01'}-{day or '01'}T{time or '00:00'}{zone or 'Z'}")
+    try:
+        instant.astimezone(UTC)
+    except OverflowError:
+        raise ValueError(written) from None
+    return instant
 
 
 def latest(written: IsoTime) -> datetime:

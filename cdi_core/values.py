@@ -15,6 +15,7 @@ _TEXT = text(".")
 class Fault(NamedTuple):
     line: int | None
     message: str
+    value: str
 
 
 class Values:
@@ -24,7 +25,7 @@ class Values:
     def fault(self, near: Element, message: str, value: str = "") -> None:
         """Notes a fault at the element in `near` that holds `value`, or else at `near`."""
         holders = (element for element in near.iter("*") if value and (element.text or "").strip() == value)
-        self.faults.append(Fault(next(holders, near).sourceline, message))
+        self.faults.append(Fault(next(holders, near).sourceline, message, value))
 
     def number(self, written: str, what: str, near: Element) -> float | None:
         if not written:

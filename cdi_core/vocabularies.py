@@ -26,10 +26,12 @@ class LoadedList(Struct, frozen=True):
     loaded_at: datetime
 
 
-def load_files(database: Database, paths: Sequence[Path], *, actor: str) -> list[LoadedList]:
+def load_files(database: Database, paths: Sequence[Path], *, force: bool = False, actor: str) -> list[LoadedList]:
     """Replaces each list that the files hold, and leaves the others. One bad file loads nothing."""
     lists: dict[str, tuple[CodeList, str]] = {}
     for path in paths:
+        if path.is_dir():
+            raise CdiError(f"{path} is a folder. Name the files in it.")
         with path.open("rb") as file:
             content = file.read(limits.VOCABULARY_BYTES + 1)
         if len(content) > limits.VOCABULARY_BYTES:
@@ -41,7 +43,19 @@ def load_files(database: Database, paths: Sequence[Path], *, actor: str) -> list
                 earlier, earlier_source = lists[name]
                 found, source = CodeList(earlier.terms | found.terms, found.version), f"{earlier_source}, {source}"
             lists[name] = found, source
+    with database.read() as connection:
+        sizes = {loaded.list: loaded.terms for loaded in loaded_lists(connection)}
+    for name, (found, source) in lists.items():
+        if not force and (problem := shrinkage(name, found, source, sizes)):
+            raise CdiError(f"{problem}, so nothing was loaded. If that is right, add --force.")
     return store(database, lists, actor=actor)
+
+
+def shrinkage(name: str, found: CodeList, source: str, sizes: Mapping[str, int]) -> str | None:
+    """Terms are deprecated, never deleted, so a list that halves is an excerpt, an old copy or a fault."""
+    if len(found.terms) * 2 < sizes.get(name, 0):
+        return f"{source} has {len(found.terms):,} terms of {name}, and the loaded list {sizes[name]:,}"
+    return None
 
 
 def store(database: Database, lists: Mapping[str, tuple[CodeList, str]], *, actor: str) -> list[LoadedList]:

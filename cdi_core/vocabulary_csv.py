@@ -28,9 +28,11 @@ def read_csv(content: bytes, name: str) -> Lists:
         vocabulary, code, flag = row["list"], row["code"], row.get("deprecated", "")
         if not vocabulary or not code or len(vocabulary + code) > limits.IDENTIFIER_CHARACTERS:
             raise CdiError(f"{where}: the list or the code is empty or far too long. Mend or delete the row.")
+        if not (vocabulary.isascii() and vocabulary.isidentifier()):
+            raise CdiError(f"{where}: '{excerpt(vocabulary)}' cannot be a list's name. Write it like P02 or EDMO.")
         if flag.lower() not in _TRUTH:
             raise CdiError(f"{where}: deprecated is '{excerpt(flag)}'. Write true or false.")
-        meaning = Meaning(row["label"], _TRUTH[flag.lower()])
+        meaning = Meaning(" ".join(row["label"].split()), _TRUTH[flag.lower()])
         if lists[_list_name(vocabulary)].setdefault(code, meaning) != meaning:
             raise CdiError(f"{where}: {excerpt(vocabulary)} code '{excerpt(code)}' is given twice. Keep one row.")
     if not lists:

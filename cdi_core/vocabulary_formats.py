@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from itertools import accumulate
 from typing import NamedTuple
 
 from lxml import etree
 
+from cdi_core import limits
 from cdi_core.code_lists import LIST_OF_ELEMENT, Meaning
 from cdi_core.errors import CdiError, excerpt
 from cdi_core.vocabulary_csv import read_csv
@@ -17,6 +19,8 @@ _OWL = "http://www.w3.org/2002/07/owl#"
 _CODE_PROPERTIES = f"{_SKOS}notation", "http://purl.org/dc/terms/identifier", f"{_SKOS}externalID"
 _TERM = re.compile(r"SDN:(\w{1,20}):(\d*):(\S{1,200})")
 _TURTLE = re.compile(rb"@?prefix\s|@?base\s|<https?://", re.IGNORECASE)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_BRACKET = re.compile(rb"[][{}()]")
 _AGAIN = "Download it again."
 
 
@@ -91,6 +95,12 @@ def _nodes(content: bytes, media_type: str, name: str) -> dict[str, dict[str, li
     """Values by subject and property, English ones first. Oxigraph fetches no remote context."""
     import pyoxigraph
 
+    # Deep nesting overflows Oxigraph's stack, which ends the process.
+    brackets = _BRACKET.findall(_STRING.sub(b"", content)) if media_type != "application/rdf+xml" else []
+    if max(accumulate(1 if bracket in b"[{(" else -1 for bracket in brackets), default=0) > limits.VOCABULARY_DEPTH:
+        raise CdiError(
+            f"{name} is nested over {limits.VOCABULARY_DEPTH} deep, which no list is. Check that it is the right file."
+        )
     nodes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     try:
         for quad in pyoxigraph.parse(content, pyoxigraph.RdfFormat.from_media_type(media_type), lenient=True):

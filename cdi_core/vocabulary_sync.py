@@ -49,10 +49,8 @@ def sync(database: Database, settings: Settings, *, only_absent: bool = False, a
                 # The NERC server's own copy comes first: only it marks deprecated terms.
                 if name in left_alone or name in lists or (not wanted and name in NERC_LISTS and name in sizes):
                     continue
-                # Terms are deprecated, never deleted, so such a list is a fault of the server.
-                if len(one.terms) * 2 < sizes.get(name, 0):
-                    shrunk = f"{address} gave {name} with {len(one.terms):,} terms instead of {sizes[name]:,}"
-                    problems.append(f"{shrunk}, so the old list stays. If that is right, use `cdi vocab load`.")
+                if shrunk := vocabularies.shrinkage(name, one, address.partition("?")[0], sizes):
+                    problems.append(f"{shrunk}, which stays. If the new one is right, use `cdi vocab load --force`.")
                 else:
                     lists[name] = one, address.partition("?")[0]
     return Synced(vocabularies.store(database, lists, actor=actor), problems)

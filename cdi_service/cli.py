@@ -7,7 +7,20 @@ from typing import Annotated
 import typer
 
 from cdi_core.errors import CdiError
-from cdi_service.commands import audit, batch, demo, intake, provider, record, repair, rules, validate, vocab
+from cdi_service.commands import (
+    audit,
+    batch,
+    demo,
+    hits,
+    intake,
+    provider,
+    record,
+    repair,
+    rules,
+    validate,
+    vocab,
+    worker,
+)
 
 app = typer.Typer(
     help="Harvest, validate, review and publish SeaDataNet CDI records.",
@@ -21,9 +34,12 @@ for command in (
     validate.validate,
     repair.repair,
     rules.rules,
+    hits.hits,
     intake.harvest,
     intake.submit,
     batch.promote,
+    worker.worker,
+    worker.schedule,
     audit.audit,
 ):
     app.command()(command)

@@ -1,11 +1,12 @@
 """What commands print. Results go to standard output; progress and errors to standard error."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import chain, islice
+from itertools import batched, chain, islice
 
 _ROWS_MEASURED = 1000
 _SECONDS_BETWEEN_LOG_LINES = 10
@@ -18,25 +19,39 @@ def _printable(text: str, encoding: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
+def write_bytes(content: bytes) -> bool:
+    """Returns False once the reader has gone, as `head` does. The work goes on, and its exit status stays true."""
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return False
+    return True
+
+
+def _line(text: str) -> bytes:
+    return f"{_printable(text, sys.stdout.encoding)}\n".encode(sys.stdout.encoding)
+
+
+def _write_all(lines: Iterable[bytes]) -> None:
+    for some in batched(lines, 200, strict=False):
+        if not write_bytes(b"".join(some)):
+            return
+
+
 def say(line: str = "") -> None:
-    print(_printable(line, sys.stdout.encoding))
+    write_bytes(_line(line))
 
 
 def warn(line: str) -> None:
-    sys.stdout.flush()
     print(_printable(line, sys.stderr.encoding), file=sys.stderr)
-
-
-def write_bytes(content: bytes) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(content)
 
 
 def json_lines(items: Iterable[object]) -> None:
     import msgspec
 
-    sys.stdout.flush()
-    sys.stdout.buffer.writelines(msgspec.json.encode(item) + b"\n" for item in items)
+    _write_all(msgspec.json.encode(item) + b"\n" for item in items)
 
 
 def plural(number: int, noun: str) -> str:
@@ -47,7 +62,7 @@ def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}Z"
     if isinstance(value, tuple):
-        return ", ".join(map(str, value))
+        return ", ".join(map(str, value)) or "-"
     return "-" if value in {None, ""} else str(value)
 
 
@@ -58,8 +73,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], if_empty: str
         say(if_empty)
         return
     widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
-    for row in chain([header], first, cells):
-        say("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
+    _write_all(
+        _line("  ".join(map(str.ljust, row, widths, strict=True)).rstrip()) for row in chain([header], first, cells)
+    )
 
 
 def listing(items: Iterable[object], fields: str, if_empty: str, *, as_json: bool) -> None:

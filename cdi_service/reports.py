@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
-from cdi_service.output import json_lines, say
+from cdi_service.output import json_lines, plural, say
 
 if TYPE_CHECKING:
     from staging.batches import Batch
@@ -40,7 +40,11 @@ def print_batch(batch: Batch, *, as_json: bool) -> None:
     incomplete = ", incomplete" if batch.shortfall and batch.status != "failed" else ""
     summary = f"{counts.received:,} received{': ' if kinds else ''}{', '.join(kinds)}"
     say(f"Batch {batch.id} of {batch.provider}: {batch.status}{incomplete} ({summary})")
-    if counts.invalid:
-        say(f"  `cdi batch errors {batch.id}` says why records were refused.")
+    if batch.notice:
+        say(f"  {batch.notice}")
+    if counts.invalid or batch.warned:
+        told = ["the reasons for refusal"] if counts.invalid else []
+        told += [f"the warnings on {plural(batch.warned, 'record')}"] if batch.warned else []
+        say(f"  `cdi batch errors {batch.id}` gives {' and '.join(told)}.")
     if batch.next_step:
         say(f"  {batch.next_step}")

@@ -47,7 +47,10 @@ class Answer(NamedTuple):
 def _abridged(content: bytes, bulks: list[bytes]) -> Iterator[bytes]:
     position = 0
     while (head := _AFTER_IDENTIFIER.search(content, position)) and (end := content.find(_RECORD_END, head.end())) > 0:
-        if (end_tag := content.rfind(b"</", head.end(), end)) < 0:
+        # A second identifier means that an end tag was missed, or that records are nested.
+        if (end_tag := content.rfind(b"</", head.end(), end)) < 0 or content.find(
+            b"fileIdentifier>", head.end(), end
+        ) > 0:
             break
         yield content[position : head.end()] + b"<?%b %d?>" % (_TARGET, len(bulks))
         bulks.append(content[head.end() : end_tag])

@@ -1,89 +1,111 @@
-"""Walks a CSW's records page by page, and proves that none was missed."""
+"""One harvest of a CSW. Dates make it quick; a sweep of all identifiers makes it true."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from datetime import date
-from itertools import batched
+from functools import partial
+from itertools import batched, chain
+
+from msgspec import Struct
 
 from cdi_core.errors import CdiError
 from cdi_core.raw import RawRecord
 from cdi_core.settings import Settings
-from harvester import protocol
-from harvester.client import AnswerTooLargeError, Client, CswError
+from harvester.client import Client, CswError
+from harvester.query import Detail, Slice
+from harvester.server import EVERYTHING, Server
 from harvester.source import Source
+from harvester.walk import Walk
 
 _IDENTIFIERS_PER_REQUEST = 20
 
 
-class Csw(Source):
-    """The records revised on or after `since` (all, if None), and those named in `again`."""
+class Plan(Struct, frozen=True):
+    since: date | None = None  # None asks for everything
+    again: Collection[str] = ()  # identifiers to fetch whatever their dates
+    known: Mapping[str, str | None] | None = None  # the dateStamp of all that came before; None for no sweep
+    held: Collection[str] = ()  # what an interrupted run has stored already
 
-    def __init__(self, url: str, since: date | None, again: Collection[str], settings: Settings) -> None:
+
+class Csw(Source):
+    def __init__(self, url: str, plan: Plan, settings: Settings, credentials: tuple[str, str] | None = None) -> None:
         super().__init__()
-        self._url, self._since, self._again, self._settings = url, since, set(again), settings
-        self._page_size = settings.harvest_page_size
+        self._url, self._plan, self._settings, self._credentials = url, plan, settings, credentials
+        self._have = set(plan.held)
+
+    @contextmanager
+    def connected(self) -> Iterator[Server]:
+        with Client(self._url, self._settings, self._credentials) as client:
+            self._pool = ThreadPoolExecutor(self._settings.harvest_connections)
+            try:
+                self._server = Server(client)
+                yield self._server
+            finally:
+                self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def walk(self, detail: Detail) -> Walk:
+        return Walk(self._server, self._pool, detail, self._settings, self.fall_short)
 
     def records(self) -> Iterator[RawRecord]:
         try:
-            with Client(self._url, self._settings) as client:
-                for raw in self._walk(client, self._since):
-                    self._again.discard(raw.name)
+            with self.connected():
+                for raw in self._harvest():
+                    self._have.add(raw.name)
                     yield raw
-                if self._since and self._again:
-                    yield from self._ask_again(client)
         except CdiError as error:
             self.fall_short(str(error))
 
-    def _walk(self, client: Client, since: date | None) -> Iterator[RawRecord]:
-        """Ignores nextRecord, which many servers get wrong, and moves on by the records that came."""
-        seen: set[int] = set()
-        start, overlap, steady, counted = 1, None, True, None
-        while True:
-            matched, records = self._page(client, since, start)
-            self.expected = counted = matched if counted is None else counted
-            # Pages overlap by one record. A deletion plus an insertion keeps the count, but shifts that one.
-            overlaps = bool(records) and records[0].name == overlap
-            steady &= matched == counted and (overlaps or overlap is None or not records)
-            before = len(seen)
-            for raw in records[overlaps:]:
-                if (fingerprint := hash((raw.name, raw.xml))) not in seen:
-                    seen.add(fingerprint)
-                    yield raw
-            last = start + len(records) - 1
-            if last >= matched or not records or (len(seen) == before and overlap is None):
-                break
-            start, overlap = (last, records[-1].name) if len(records) > 1 and len(seen) > before else (last + 1, None)
-        if len(seen) != counted:
-            self.fall_short(
-                f"{self._url} counted {counted:,} records but gave {len(seen):,}. "
-                "Harvest again; if it stays so, ask the data centre to check its CSW's paging."
-            )
-        elif not steady:
-            self.fall_short(
-                f"The records of {self._url} changed place during the harvest, so some may be missing. "
-                "Harvest again when the catalogue is not being edited."
-            )
+    def _harvest(self) -> Iterator[RawRecord]:
+        plan, server = self._plan, self._server
+        window = Slice(since=plan.since)
+        if plan.since and server.total and not server.dates_work:
+            self.notices.append("The server cannot filter by revision date, so every record was fetched.")
+            window = EVERYTHING
+        self.expected = server.count(window) if window.since else server.total
+        if plan.held:
+            # Positions mean nothing after a pause, so the stored identifiers are the checkpoint.
+            present, nameless = self._listing(window)
+            yield from self._fetch(present.keys(), window, walk=nameless)
+        else:
+            yield from self.walk("full").cover(window)
+            present = dict.fromkeys(self._have)
+        if window.since and plan.known is None:
+            yield from self._fetch(plan.again, EVERYTHING, listed=False)
+            return
+        known = plan.known or {}
+        if window.since:
+            present, _ = self._listing(EVERYTHING)
+            changed = {name for name, stamp in present.items() if name not in known or (stamp and stamp != known[name])}
+            yield from self._fetch(changed.union(present.keys() & plan.again), EVERYTHING)
+        absent = known.keys() - present.keys() - self._have
+        if absent and not self.shortfall:
+            # A record that can still be asked for has only dropped out of the server's index.
+            with suppress(CswError):
+                absent -= {raw.name for raw in self._by_id(absent, "brief")}
+            self.gone = absent
 
-    def _page(self, client: Client, since: date | None, start: int) -> tuple[int, list[RawRecord]]:
-        while True:
-            try:
-                request = protocol.get_records(since, start, self._page_size)
-                matched, records = protocol.read_page(client.ask(request, protocol.RECORDS_ANSWER))
-            except AnswerTooLargeError:
-                if self._page_size == 1:
-                    raise
-                self._page_size = max(1, self._page_size // 4)
-                continue
-            if matched is None:
-                raise CswError(f"{self._url} gave no count of matching records. Check that it is a CSW 2.0.2 server.")
-            return matched, records
+    def _listing(self, part: Slice) -> tuple[dict[str, str | None], bool]:
+        """Each identifier with its dateStamp, and whether any record has no identifier."""
+        stamps = {raw.identifier: raw.stamp for raw in self.walk("summary").cover(part)}
+        return {name: stamp for name, stamp in stamps.items() if name}, None in stamps
 
-    def _ask_again(self, client: Client) -> Iterator[RawRecord]:
-        self.expected = (self.expected or 0) + len(self._again)
+    def _by_id(self, identifiers: Iterable[str], detail: Detail) -> Iterator[RawRecord]:
+        groups = batched(sorted(identifiers), _IDENTIFIERS_PER_REQUEST, strict=False)
+        ahead = self._settings.harvest_connections + 1
+        return chain.from_iterable(self._pool.map(partial(self._server.by_id, detail=detail), groups, buffersize=ahead))
+
+    def _fetch(
+        self, names: Collection[str], part: Slice, *, listed: bool = True, walk: bool = False
+    ) -> Iterator[RawRecord]:
+        """By identifier; where that fails, by walking the slice, which either gives them or says why not."""
+        wanted = set(names) - self._have
+        self.expected = max(self.expected or 0, len(self._have) + len(wanted))
         try:
-            for identifiers in batched(sorted(self._again), _IDENTIFIERS_PER_REQUEST, strict=False):
-                answer = client.ask(protocol.get_records_by_id(identifiers), protocol.BY_ID_ANSWER)
-                self._again.difference_update(identifiers)
-                yield from protocol.read_page(answer).records
+            yield from (raw for raw in self._by_id(wanted, "full") if raw.name in wanted)
+            walk |= listed and not wanted <= self._have
         except CswError:
-            # A refusal may mean one deleted record, or no GetRecordById at all. Only the whole catalogue tells.
-            yield from (raw for raw in self._walk(client, None) if raw.name in self._again)
+            walk = True
+        if walk:
+            wanted -= self._have
+            yield from (raw for raw in self.walk("full").cover(part) if raw.name in wanted or not raw.identifier)

@@ -1,30 +1,20 @@
-"""CSW 2.0.2 requests and answers."""
+"""Reads CSW 2.0.2 answers."""
 
 import io
-from collections.abc import Iterable
-from datetime import date
+import re
 from typing import NamedTuple
 
 from lxml import etree
-from lxml.builder import ElementMaker
+from msgspec.structs import replace
 
 from cdi_core import limits
 from cdi_core.errors import excerpt
 from cdi_core.raw import RawRecord
-from cdi_core.xml import NAMESPACES, Element, local_name, texts
+from cdi_core.xml import Element, local_name, texts
 from harvester.answer import Answer
 
-_PREFIXES = {
-    "csw": "http://www.opengis.net/cat/csw/2.0.2",
-    "ogc": "http://www.opengis.net/ogc",
-    # pycsw wants exactly this prefix, and deegree wants it bound.
-    "apiso": "http://www.opengis.net/cat/csw/apiso/1.0",
-    "gmd": NAMESPACES["gmd"],
-}
-CSW = ElementMaker(namespace=_PREFIXES["csw"], nsmap=_PREFIXES)
-OGC = ElementMaker(namespace=_PREFIXES["ogc"], nsmap=_PREFIXES)
-_COMMON = {"service": "CSW", "version": "2.0.2", "outputSchema": NAMESPACES["gmd"]}
 _IDENTIFIER = texts("gmd:fileIdentifier/*")
+_STAMP = re.compile(rb"dateStamp>\s*<[^>]*>\s*([\w:.+-]{1,40})")
 _HEAD_BYTES = 16_384
 
 RECORDS_ANSWER = "GetRecordsResponse"
@@ -34,27 +24,6 @@ BY_ID_ANSWER = "GetRecordByIdResponse"
 class Page(NamedTuple):
     matched: int | None
     records: list[RawRecord]
-
-
-def get_records(since: date | None, start: int, size: int) -> bytes:
-    query = CSW.Query(CSW.ElementSetName("full"), typeNames="gmd:MD_Metadata")
-    if since:
-        # A bare date: several servers compare as text, and a time would lose that day's records.
-        revised = OGC.PropertyIsGreaterThanOrEqualTo(
-            OGC.PropertyName("apiso:RevisionDate"), OGC.Literal(since.isoformat())
-        )
-        query.append(CSW.Constraint(OGC.Filter(revised), version="1.1.0"))
-    query.append(OGC.SortBy(OGC.SortProperty(OGC.PropertyName("apiso:Identifier"), OGC.SortOrder("ASC"))))
-    paging = {"resultType": "results", "startPosition": str(start), "maxRecords": str(size)}
-    return _serialised(CSW.GetRecords(query, _COMMON | paging))
-
-
-def get_records_by_id(identifiers: Iterable[str]) -> bytes:
-    return _serialised(CSW.GetRecordById(*map(CSW.Id, identifiers), CSW.ElementSetName("full"), _COMMON))
-
-
-def _serialised(element: Element) -> bytes:
-    return etree.tostring(element, xml_declaration=True, encoding="UTF-8")
 
 
 def exception_text(root: Element) -> str | None:
@@ -92,4 +61,5 @@ def _cut_out(answer: Answer, element: Element) -> RawRecord:
     written = _IDENTIFIER(element)[0]
     identifier = written if 0 < len(written) <= limits.IDENTIFIER_CHARACTERS else None
     name = identifier or excerpt(written) or "a record without an identifier"
-    return RawRecord.of(name, answer.xml(element), identifier)
+    stamp = _STAMP.search(xml := answer.xml(element))
+    return replace(RawRecord.of(name, xml, identifier), stamp=stamp[1].decode() if stamp else None)

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Connection,
     Integer,
     Subquery,
+    case,
     exists,
     func,
     insert,
@@ -32,7 +33,7 @@ def lock(connection: Connection) -> None:
 
 
 def publish(connection: Connection, staged: Subquery, batch_id: int, *, actor: str) -> None:
-    """Makes each row of `staged` (id, edmo_code, local_id, sha256) its record's newest version."""
+    """Makes each row of `staged` (id, edmo_code, local_id, sha256) the newest version. No sha256 is a deletion."""
     same_key = (record.c.edmo_code == staged.c.edmo_code) & (record.c.local_id == staged.c.local_id)
     highest = connection.scalar(select(func.max(record.c.cdi_id))) or 0
     next_id = highest + func.row_number().over(order_by=staged.c.id)
@@ -48,10 +49,16 @@ def publish(connection: Connection, staged: Subquery, batch_id: int, *, actor: s
         record.c.withdrawn_version,
     ).join_from(staged, record, same_key)
     connection.execute(insert(version).from_select(version.c.keys(), versions))
-    own = record.c.cdi_id.in_(select(version.c.cdi_id).where(version.c.batch_id == batch_id))
-    newest = record.c.last_version + 1
-    _log(connection, own, newest, "promoted", actor, batch_id)
-    connection.execute(update(record).where(own).values(version=newest, last_version=newest, withdrawn_version=None))
+    own = (version.c.batch_id == batch_id) & (version.c.cdi_id == record.c.cdi_id)
+    deletes = version.c.sha256.is_(None)
+    _log(connection, own & ~deletes, version.c.number, "promoted", actor, batch_id)
+    _log(connection, own & deletes, null().cast(Integer), "deleted", actor, batch_id)
+    values = {
+        "version": case((~deletes, version.c.number)),
+        "last_version": version.c.number,
+        "withdrawn_version": None,
+    }
+    connection.execute(update(record).where(own).values(values))
 
 
 def unpublish(connection: Connection, batch_id: int, *, actor: str) -> None:
@@ -70,13 +77,14 @@ def unpublish(connection: Connection, batch_id: int, *, actor: str) -> None:
             f"Batch {batch_id} cannot be rolled back: batch {blocker[0]} later changed {blocker[1]:,} of its "
             f"records. Roll back batch {blocker[0]} first."
         )
-    own = (version.c.batch_id == batch_id) & (version.c.cdi_id == record.c.cdi_id) & record.c.version.is_not(None)
-    _log(connection, own, version.c.earlier_version, "rolled_back", actor, batch_id)
+    own = (version.c.batch_id == batch_id) & (version.c.cdi_id == record.c.cdi_id)
+    not_withdrawn = record.c.withdrawn_version.is_(None)
+    _log(connection, own, case((not_withdrawn, version.c.earlier_version)), "rolled_back", actor, batch_id)
     restored = {
         "version": version.c.earlier_version,
         "withdrawn_version": version.c.earlier_withdrawn_version,
     }
-    connection.execute(update(record).where(own).values(restored))
+    connection.execute(update(record).where(own, not_withdrawn).values(restored))
 
 
 def withdraw(connection: Connection, cdi_ids: Collection[int], *, actor: str) -> None:
@@ -93,7 +101,7 @@ def reinstate(connection: Connection, cdi_ids: Collection[int], *, actor: str) -
     standing = (
         select(func.max(version.c.number))
         .join_from(version, batch)
-        .where(version.c.cdi_id == record.c.cdi_id, batch.c.status == "promoted")
+        .where(version.c.cdi_id == record.c.cdi_id, batch.c.status == "promoted", version.c.sha256.is_not(None))
         .scalar_subquery()
     )
     for some in batched(cdi_ids, _IDS_PER_STATEMENT, strict=False):

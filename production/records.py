@@ -67,7 +67,7 @@ def history(connection: Connection, listing: Listing) -> list[Change]:
 def document(connection: Connection, listing: Listing, number: int | None = None) -> Packed:
     """A version's XML and fields: by default the published one."""
     if (number := number or listing.version) is None:
-        state = "was withdrawn" if listing.withdrawn_version else "was rolled back"
+        state = "was withdrawn" if listing.withdrawn_version else "was deleted or rolled back"
         raise CdiError(f"{listing.local_id} {state}. Ask for a --version; `cdi record history` lists them.")
     version = tables.version.c
     key = connection.scalar(select(version.sha256).where(version.cdi_id == listing.cdi_id, version.number == number))

@@ -19,7 +19,9 @@ def set_withdrawn(
         publishing.lock(connection)
         found = records.find(connection, provider, ids)
         if gone := next((one for one in found if not one.version and not one.withdrawn_version), None):
-            raise CdiError(f"{gone.local_id} was rolled back, so there is nothing to {action}. Leave it out.")
+            raise CdiError(
+                f"{gone.local_id} was deleted or rolled back, so there is nothing to {action}. Leave it out."
+            )
         if chosen := [one for one in found if bool(one.version) == withdrawn]:
             act(connection, [one.cdi_id for one in chosen], actor=actor)
             detail = f"{len(chosen):,}: {excerpt(', '.join(one.local_id for one in chosen), 500)}"

@@ -15,6 +15,7 @@ class Arrival(Struct, frozen=True):
 
     name: str
     identifier: str | None
+    stamp: str | None
     edmo_code: int | None
     local_id: str | None
     sha256: bytes | None

@@ -52,6 +52,7 @@ class Outcome(StrEnum):
     UPDATED = "updated"
     UNCHANGED = "unchanged"
     INVALID = "invalid"
+    DELETED = "deleted"
     REPEATED = "repeated"  # a second copy of another entry
     WITHDRAWN = "withdrawn"  # kept out, because its record is withdrawn
 
@@ -59,7 +60,6 @@ class Outcome(StrEnum):
 class Hold(StrEnum):
     UNDECIDED = "undecided"  # a duplicate or a doubtful update
     DROPPED = "dropped"
-    RETURNED = "returned"  # was dropped, and has come back in a later batch
 
 
 class Counts(Struct, frozen=True):
@@ -83,6 +83,8 @@ class Batch(Struct, frozen=True, rename={"id": "batch"}):
     status: Status
     complete: bool
     shortfall: str | None
+    warned: int
+    notice: str | None
     waits_for: str | None
     counts: Counts
     started_at: datetime
@@ -92,7 +94,7 @@ class Batch(Struct, frozen=True, rename={"id": "batch"}):
     @property
     def next_step(self) -> str | None:
         return {
-            Status.RECEIVING: f"Wait for it, or stop it with `cdi batch remove {self.id}`.",
+            Status.RECEIVING: f"If it was interrupted, harvest again to go on. `cdi batch remove {self.id}` ends it.",
             Status.CHECKING: self.waits_for or f"If nothing is checking it, run `cdi batch recheck {self.id}`.",
             Status.DECISIONS: f"See `cdi batch duplicates {self.id}`, then `cdi batch keep` or `cdi batch drop`.",
             Status.REVIEW: f"Approve it with `cdi batch approve {self.id} --data-ready`, or remove it.",
@@ -157,6 +159,6 @@ state = func.coalesce(entry.c.hold, entry.c.outcome)
 
 def count(connection: Connection, number: int) -> dict[str, int]:
     found = dict(connection.execute(select(state, func.count()).where(standing(number)).group_by(state)).all())
-    received, undecided = sum(found.values()), found.pop(Hold.UNDECIDED, 0)
+    received, undecided = sum(found.values()) - found.get(Outcome.DELETED, 0), found.pop(Hold.UNDECIDED, 0)
     dropped = sum(found.pop(kind, 0) for kind in (Outcome.REPEATED, Outcome.WITHDRAWN, Hold.DROPPED))
     return msgspec.structs.asdict(Counts(received=received, duplicates=undecided, dropped=dropped, **found))

@@ -91,7 +91,7 @@ def find_known(database: Database, into: Batch, workers: int) -> None:
         # Content that is only asked for again is no younger than it was, and so cannot end a withdrawal.
         ("seen_at", sent.add_columns(fate.c.seen_at).where(is_withdrawn)),
     ]:
-        unmatched = query.where(entries.pending(into.id), entry.c.same_as.is_(None))
+        unmatched = query.where(entries.pending(into.id), entry.c.same_as.is_(None), ~entry.c.deletes)
         pages = ([tuple(row) for row in page] for page in entries.pages(database, unmatched, parallel.CHUNK_RECORDS))
         for page, hashes in _hashed(database, pages, _differing, workers):
             same = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import batched
 
 from msgspec import Struct
-from sqlalchemy import Connection, literal, select, union, update
+from sqlalchemy import Connection, exists, literal, select, union, update
 
 from cdi_core import audit, dialects, ids
 from cdi_core.database import Database
@@ -13,7 +13,7 @@ from cdi_core.settings import Settings
 from cdi_core.tables import batch, decision, entry, pair, provider
 from staging import batches, duplicates
 from staging.batches import Batch, Hold, Status
-from staging.duplicates import DROP, KEEP
+from staging.duplicates import DROP, KEEP, UPDATE
 
 _DECIDABLE = {Status.DECISIONS, Status.REVIEW}
 # A drop can be taken back after its batch has ended too; the next harvest or upload then brings the record.
@@ -41,7 +41,7 @@ def pairs(connection: Connection, number: int, *, decided: bool = False) -> Iter
         decision.join(entry, entry.c.digest == decision.c.digest),
         decision,
         decision.c.verdict,
-        batches.standing(number),
+        batches.standing(number) & ((decision.c.verdict == DROP) | (decision.c.other_entry_id < entry.c.id)),
     )
     for source, table, verdict, chosen in [waiting, done] if decided else [waiting]:
         query = (
@@ -66,13 +66,15 @@ def decide(
         involved = _involved(connection, number)
         waiting = select(pair.c.entry_id).where(pair.c.batch_id == number).distinct()
         chosen = _named(connection, number, typed, involved) if typed else list(connection.scalars(waiting))
+        # A dropped update leaves its published version in place, which may be the twin of any record here.
+        updates = connection.scalar(select(exists().where(pair.c.batch_id == number, pair.c.kind == UPDATE)))
         for some in batched(chosen, 5000, strict=False):
             _remember(connection, number, verdict, some)
         detail = f"{len(chosen):,}: {excerpt(', '.join(typed or ['all that waited']), 500)}"
         audit.note(connection, actor, verdict, detail, provider_id=claimed.provider_id, batch_id=number)
         if claimed.status in _ENDED:
             return claimed
-        duplicates.refresh(connection, claimed, settings, only=involved)
+        duplicates.refresh(connection, claimed, settings, only=None if updates else involved)
         if verdict == DROP and typed:
             _require_dropped(connection, number, chosen)
         counts = batches.count(connection, number)
@@ -107,19 +109,25 @@ def _named(connection: Connection, number: int, typed: Sequence[str], involved: 
 
 
 def _remember(connection: Connection, number: int, verdict: str, chosen: Sequence[int]) -> None:
-    digests = select(entry.c.digest).where(entry.c.id.in_(chosen))
-    connection.execute(update(decision).where(decision.c.digest.in_(digests)).values(verdict=verdict))
+    # For a record that does not wait, this is a change of mind.
+    at_rest = entry.c.id.in_(chosen) & entry.c.hold.is_distinct_from(Hold.UNDECIDED)
+    connection.execute(
+        update(decision).where(decision.c.digest.in_(select(entry.c.digest).where(at_rest))).values(verdict=verdict)
+    )
+    waiting, twin = pair.c.entry_id, pair.c.other_entry_id
     # Within a batch, either record of a pair can be the one that is named.
-    for own, other in [(pair.c.entry_id, pair.c.other_entry_id), (pair.c.other_entry_id, pair.c.entry_id)]:
+    ways = [(waiting, twin, waiting.in_(chosen)), (twin, waiting, at_rest)]
+    if verdict == KEEP:
+        # That two records are distinct holds both ways. That an update was right does not bless its undoing.
+        ways += [(twin, waiting, waiting.in_(chosen) & (pair.c.kind != UPDATE))]
+        ways += [(waiting, twin, twin.in_(select(entry.c.id).where(at_rest).correlate(None)))]
+    for own, other, named in ways:
         rows = (
             select(entry.c.digest, _other.c.digest, other, pair.c.kind, pair.c.reasons, literal(verdict))
             .join_from(pair, entry, entry.c.id == own)
             .join(_other, _other.c.id == other)
-            .where(pair.c.batch_id == number, own.in_(chosen))
+            .where(pair.c.batch_id == number, named)
         )
-        if own is pair.c.other_entry_id:
-            # A record that waits itself is decided against its own twins only.
-            rows = rows.where(entry.c.hold.is_(None))
         dialects.upsert_from(connection, decision, rows)
 
 

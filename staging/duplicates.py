@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import batched
 from typing import Any, NamedTuple
 
@@ -58,11 +59,10 @@ def refresh(connection: Connection, into: Batch, settings: Settings, only: Colle
         for chunk in batched(
             staged(connection, changes & entry.c.hold.is_(None) & scope), _RECORDS_AT_ONCE, strict=False
         ):
-            found = list(_twins(connection, chunk, into.id, earlier, settings))
             rows += [
                 {"entry_id": own.entry_id, "other_entry_id": twin.other.entry_id, "batch_id": into.id}
                 | {"kind": twin.kind, "reasons": twin.reasons}
-                for own, twin in _undecided(connection, found)
+                for own, twin in _twins(connection, chunk, into.id, earlier, settings)
             ]
     if rows:
         connection.execute(insert(pair), rows)
@@ -124,11 +124,26 @@ def _twins(
     around = list(_in_cells(connection, cells, [number, *earlier], replaced))
     inside = Neighbours((known for known, batch_id in around if batch_id == number), settings)
     outside = Neighbours((known for known, batch_id in around if batch_id != number), settings)
+    kept = _kept(connection, {one.known.digest for one in chunk})
+    kept |= _kept(connection, {twin for twins in kept.values() for twin in twins} - kept.keys())
     for (own, published), near in zip(chunk, reaches, strict=True):
-        if published and (doubts := list(likeness.doubts(own.footprint, published.footprint, settings))):
+        mine = kept.get(own.digest, set())
+        is_settled = partial(_is_settled, mine, kept)
+        if (
+            published
+            and published.digest not in mine
+            and (doubts := list(likeness.doubts(own.footprint, published.footprint, settings)))
+        ):
             yield own, Twin(published, UPDATE, doubts)
-        for twin in outside.twins(own, near, _TWINS_ELSEWHERE) + inside.twins(own, near, 1, before=own.entry_id):
+        for twin in outside.twins(own, near, _TWINS_ELSEWHERE, is_settled=is_settled) + inside.twins(
+            own, near, 1, own.entry_id, is_settled
+        ):
             yield own, twin
+
+
+def _is_settled(mine: set[bytes], kept: dict[bytes, set[bytes]], other: Known) -> bool:
+    """The two were kept against each other, or against the same record, as members of one group."""
+    return other.digest in mine or any(other.digest in kept.get(twin, ()) for twin in mine)
 
 
 def _in_cells(
@@ -150,16 +165,19 @@ def _in_cells(
             yield _known(*row[:6]), row[6]
 
 
-def _undecided(connection: Connection, found: list[tuple[Known, Twin]]) -> list[tuple[Known, Twin]]:
-    digests = {digest for own, twin in found for digest in (own.digest, twin.other.digest)}
-    kept = {(digest, twin) for digest, twin, verdict in _decisions(connection, digests) if verdict == KEEP}
-    return [
-        (own, twin)
-        for own, twin in found
-        if (own.digest, twin.other.digest) not in kept
-        # That two records are distinct holds both ways. That an update was right does not bless its undoing.
-        and (twin.kind == UPDATE or (twin.other.digest, own.digest) not in kept)
-    ]
+def _kept(connection: Connection, digests: Collection[bytes]) -> dict[bytes, set[bytes]]:
+    kept = defaultdict(set)
+    for digest, twin, verdict in _decisions(connection, digests):
+        if verdict == KEEP:
+            kept[digest].add(twin)
+    return dict(kept)
+
+
+def forget_keeps(connection: Connection, number: int) -> None:
+    """Rolling a batch back says that letting its records in was wrong."""
+    digests = select(entry.c.digest).where(entry.c.batch_id == number, entry.c.digest.is_not(None))
+    own = decision.c.digest.in_(digests) | decision.c.twin_digest.in_(digests)
+    connection.execute(delete(decision).where(decision.c.verdict == KEEP, own))
 
 
 def _decisions(connection: Connection, digests: Collection[bytes]) -> Iterator[Sequence[Any]]:

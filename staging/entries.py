@@ -39,7 +39,9 @@ def add(connection: Connection, number: int, delivery: int, first: int, inspecte
     placed = dict(enumerate(inspected.arrivals, first))
     shared = {"batch_id": number, "delivery": delivery, "repeated": False, "replaced": False, "seen_at": now()}
     rows = [
-        shared | _columns(arrival) | {"position": position, "name": arrival.name, "identifier": arrival.identifier}
+        shared
+        | _columns(arrival)
+        | {"position": position, "name": arrival.name, "identifier": arrival.identifier, "stamp": arrival.stamp}
         for position, arrival in placed.items()
     ]
     added = connection.execute(insert(entry).returning(entry.c.id, entry.c.position), rows)
@@ -63,9 +65,9 @@ def change(connection: Connection, values: dict[int, dict[str, Any]]) -> None:
         connection.execute(update(entry).where(entry.c.id == bindparam("entry")), rows)
 
 
-def discard_pending(connection: Connection, number: int) -> None:
-    connection.execute(delete(finding).where(finding.c.entry_id.in_(select(entry.c.id).where(pending(number)))))
-    connection.execute(delete(entry).where(pending(number)))
+def discard(connection: Connection, chosen: ColumnElement[bool]) -> None:
+    connection.execute(delete(finding).where(finding.c.entry_id.in_(select(entry.c.id).where(chosen))))
+    connection.execute(delete(entry).where(chosen))
 
 
 def remark(connection: Connection, rule: Rule, messages: dict[int, str]) -> None:

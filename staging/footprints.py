@@ -2,8 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from cdi_core.geometry import Box
 from cdi_core.record import Organisation, Record, Term
-from cdi_core.times import IsoTime, earliest
+from cdi_core.times import IsoTime, earliest, latest
 
 DAY = 86_400
 EARTH_KM = 6371.0
@@ -80,7 +80,7 @@ def footprint_of(record: Record) -> Footprint:
         record.author.edmo_code or 0,
         _bounds(record.boxes),
         _moment(record.start or record.end),
-        _moment(record.end or record.start),
+        _moment(record.end or record.start, latest),
         (min(depths), max(depths)) if depths else None,
         # 999 is "unknown", and POS.. are the ship's positioning systems.
         frozenset(code for code in _codes(record.instruments) if code != "999" and not code.startswith("POS")),
@@ -127,10 +127,10 @@ def _bounds(boxes: Sequence[Box]) -> tuple[float, float, float, float] | None:
     return box.west, box.east, box.south, box.north
 
 
-def _moment(written: IsoTime | None) -> Moment | None:
+def _moment(written: IsoTime | None, end: Callable[[IsoTime], datetime] = earliest) -> Moment | None:
     if not written:
         return None
-    instant = earliest(written)
+    instant = end(written)
     if "T" not in written:
         return Moment((instant.date() - date(1970, 1, 1)).days * DAY, Precision.DATE)
     seconds = instant.timestamp()

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cdi_core.canonical import content_hash
 from cdi_core.packing import Packed, pack, sha256
 from cdi_core.raw import RawRecord
+from harvester.geonetwork import restored
 from staging import rules
 from staging.arrivals import Arrival, Inspected
 from staging.footprints import trace_of
@@ -25,13 +27,14 @@ class Inspector(Struct, frozen=True):
             if isinstance(raw, Arrival):
                 arrivals.append(raw)
                 continue
-            verdict = self._judge(raw)
+            repaired = restored(raw.xml) if raw.identifier else None
+            verdict = self._judge(replace(raw, xml=repaired) if repaired else raw)
             key = None if raw.unreadable else sha256(raw.xml)
             if key:
-                contents[key] = (raw.xml, verdict.record)
+                contents[key] = (raw.xml, verdict.record, repaired)
             author = verdict.record.author.edmo_code if verdict.record else None
             trace = trace_of(verdict.record) if verdict.record and verdict.valid else None
-            identity = raw.name, raw.identifier, author, verdict.local_id, key
+            identity = raw.name, raw.identifier, raw.stamp, author, verdict.local_id, key
             arrivals.append(Arrival(*identity, verdict.valid, verdict.findings, trace=trace))
         return Inspected(arrivals, dict(zip(contents, pack(list(contents.values())), strict=True)))
 
@@ -51,4 +54,4 @@ class Inspector(Struct, frozen=True):
 def content_hashes[T](work: tuple[T, Mapping[bytes, Packed]]) -> tuple[T, dict[bytes, bytes]]:
     """Hashes the documents by content, and hands back what came with them."""
     rider, documents = work
-    return rider, {key: content_hash(packed.unpack_xml()) for key, packed in documents.items()}
+    return rider, {key: content_hash(packed.unpack_published()) for key, packed in documents.items()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import date, timedelta
 from itertools import tee
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -20,17 +20,20 @@ from cdi_core.settings import Settings
 from cdi_core.tables import entry
 from cdi_core.times import now
 from harvester.source import Source
-from staging import batches, entries, ledger, settling
+from staging import batches, deletions, entries, ledger, settling
 from staging.arrivals import Arrival
 from staging.batches import Batch, Counts, Origin, Status
 from staging.inspection import Inspector
 from validation.check import Checker, check_grades
 
+if TYPE_CHECKING:
+    from harvester.csw import Plan
+
 # Records so far, and how many the source promised.
 type Progress = Callable[[int, int | None], None]
 
 _CORRECTABLE = {Status.DECISIONS, Status.REVIEW}
-_INTERRUPTED = "It was interrupted before everything had arrived. Harvest or submit again."
+_INTERRUPTED = "It was interrupted before everything had arrived. Submit it again."
 
 
 class Intake(Struct, frozen=True):
@@ -39,26 +42,51 @@ class Intake(Struct, frozen=True):
     actor: str
     progress: Progress = lambda received, expected: None
 
-    def harvest(self, name: str, since: date | None = None, *, full: bool = False) -> Batch:
-        """Asks for what was revised since the watermark, less an overlap, and for what the ledger says is owed."""
+    def harvest(
+        self,
+        name: str,
+        since: date | None = None,
+        *,
+        full: bool = False,
+        sweep: bool = True,
+        allow_deletions: bool = False,
+    ) -> Batch:
+        """Opens a batch, or goes on with one that was interrupted."""
         from harvester.csw import Csw
 
         with self._alone(name) as provider:
-            if (url := provider.csw_url) is None:
-                raise CdiError(f"{provider.name} has no CSW. Give it one with `cdi provider set --csw URL`.")
-            with self.database.read() as connection:
-                watermark = ledger.watermark(connection, provider)
-                again = ledger.owed_identifiers(connection, provider)
-            usual = watermark and watermark - timedelta(days=self.settings.harvest_overlap_days)
-            since = None if full else since or usual
             with self.database.write() as connection:
                 provider = providers.locked(connection, name)
-                if in_the_way := batches.open_batch(connection, provider.id):
-                    raise _busy(in_the_way)
-                # A later start than the usual one leaves a gap, which the next harvest must still cover.
-                gapless = since is None or (usual is not None and since <= usual)
-                into = self._open(connection, provider, Origin.CSW, url, since, gapless)
-            return self._fill(provider, into, Csw(url, since, again, self.settings))
+                into = self._open_harvest(connection, provider, since, full)
+            if into.status is Status.CHECKING:
+                return self._check_again(provider, into)
+            with self.database.read() as connection:
+                plan = _plan(connection, provider, into, sweep)
+                csw = Csw(
+                    providers.csw_address(provider), plan, self.settings, providers.credentials(connection, provider)
+                )
+
+            def stage_deletions(connection: Connection) -> str | None:
+                return deletions.stage(connection, into, csw.gone, len(plan.known or ()), confirmed=allow_deletions)
+
+            return self._fill(provider, into, csw, stage_deletions)
+
+    def _open_harvest(self, connection: Connection, provider: Provider, since: date | None, full: bool) -> Batch:
+        address = providers.csw_address(provider)
+        if left := batches.open_batch(connection, provider.id):
+            if left.address != address or left.status not in {Status.RECEIVING, Status.CHECKING} or left.waits_for:
+                raise _busy(left)
+            if left.status is Status.RECEIVING:
+                # Those cannot be told from the ones that will come again.
+                entries.discard(connection, entries.pending(left.id) & entry.c.identifier.is_(None))
+            audit.note(connection, self.actor, "resume", provider_id=provider.id, batch_id=left.id)
+            return left
+        watermark = ledger.watermark(connection, provider)
+        usual = watermark and watermark - timedelta(days=self.settings.harvest_overlap_days)
+        since = None if full else since or usual
+        # A later start than the usual one leaves a gap, which the next harvest must still cover.
+        gapless = since is None or (usual is not None and since <= usual)
+        return self._open(connection, provider, Origin.CSW, address, since, gapless)
 
     def submit(self, name: str, source: Source) -> Batch:
         """Opens a batch, or corrects the one in review. Whether all arrived is in `source.shortfall`."""
@@ -66,7 +94,7 @@ class Intake(Struct, frozen=True):
             with self.database.write() as connection:
                 provider = providers.locked(connection, name)
                 into = batches.open_batch(connection, provider.id) or self._open(connection, provider, Origin.UPLOAD)
-                if into.status not in {Status.RECEIVING, *_CORRECTABLE}:
+                if into.status not in _CORRECTABLE and (into.status, into.source) != (Status.RECEIVING, Origin.UPLOAD):
                     raise _busy(into)
             if into.status is Status.RECEIVING:
                 return self._fill(provider, into, source)
@@ -117,10 +145,10 @@ class Intake(Struct, frozen=True):
     def _clear_up(self, provider: Provider) -> None:
         with self.database.write() as connection:
             left = batches.open_batch(connection, provider.id)
-            if left and left.status is Status.RECEIVING:
+            if left and left.status is Status.RECEIVING and left.source is Origin.UPLOAD:
                 batches.move(connection, left, Status.FAILED, actor=self.actor, action="fail", shortfall=_INTERRUPTED)
             elif left and left.status in _CORRECTABLE:
-                entries.discard_pending(connection, left.id)
+                entries.discard(connection, entries.pending(left.id))
 
     def _open(
         self,
@@ -150,13 +178,24 @@ class Intake(Struct, frozen=True):
             checker = Checker(vocabularies.snapshot(connection), self.settings.rule_grades, now())
         return Inspector(provider.name, provider.edmo_codes, checker)
 
-    def _fill(self, provider: Provider, into: Batch, source: Source) -> Batch:
+    def _fill(
+        self,
+        provider: Provider,
+        into: Batch,
+        source: Source,
+        finish: Callable[[Connection], str | None] = lambda _: None,
+    ) -> Batch:
+        """`finish` runs in the transaction that ends the receiving, and may return a warning."""
         inspector = self._inspector(provider)
         received = self._receive(inspector, into, source)
         with self.database.write() as connection:
             claimed = batches.claim(connection, into.id, {Status.RECEIVING}, "filled")
-            ending = {"complete": source.shortfall is None, "shortfall": source.shortfall}
+            notice = " ".join(filter(None, [*source.notices, finish(connection)])) or None
+            ending = {"complete": source.shortfall is None, "shortfall": source.shortfall, "notice": notice}
             into = batches.move(connection, claimed, Status.CHECKING, actor=self.actor, action="receive", **ending)
+        if into.counts.received > received:
+            # What came before the interruption may have been checked while a needed list was absent.
+            return self._check_again(provider, into)
         return self._settle_or_wait(provider, inspector, into) if received else self._settle(into)
 
     def _receive(self, inspector: Inspector, into: Batch, source: Source) -> int:
@@ -165,8 +204,8 @@ class Intake(Struct, frozen=True):
                 return ledger.recognise(connection, into, chunk)
 
         with self.database.read() as connection:
-            delivery = entries.next_delivery(connection, into.id)
-        received = 0
+            delivery = 1 if into.status is Status.RECEIVING else entries.next_delivery(connection, into.id)
+        earlier, received = into.counts.received if into.status is Status.RECEIVING else 0, 0
         work = map(recognised, parallel.chunks(source.records()))
         with closing(parallel.spread(inspector, work, self.settings.workers)) as results:
             for inspected in results:
@@ -176,18 +215,18 @@ class Intake(Struct, frozen=True):
                     entries.add(connection, into.id, delivery, received, inspected)
                     received += len(inspected.arrivals)
                     if into.status is Status.RECEIVING:
-                        so_far = asdict(Counts(received=received))
+                        so_far = asdict(Counts(received=earlier + received))
                         connection.execute(update(tables.batch).filter_by(id=into.id).values(counts=so_far))
-                self.progress(received, source.expected)
+                self.progress(earlier + received, source.expected)
         return received
 
     def _inspect_again(self, inspector: Inspector, into: Batch) -> None:
         def stored(page: Sequence[entries.AnyRow]) -> list[RawRecord]:
             with self.database.read() as connection:
                 packed = documents.fetch(connection, {row.sha256 for row in page})
-            return [RawRecord(row.name, packed[row.sha256].unpack_xml()) for row in page]
+            return [RawRecord(row.name, packed[row.sha256].unpack_xml(), row.identifier) for row in page]
 
-        invalid = select(*entry.c["id", "name", "sha256"]).where(
+        invalid = select(*entry.c["id", "name", "identifier", "sha256"]).where(
             entry.c.batch_id == into.id, ~entry.c.valid, ~entry.c.replaced, entry.c.sha256.is_not(None)
         )
         pages, riders = tee(entries.pages(self.database, invalid, parallel.CHUNK_RECORDS))
@@ -218,6 +257,14 @@ class Intake(Struct, frozen=True):
 
     def _settle(self, into: Batch) -> Batch:
         return settling.settle(self.database, into, self.settings, actor=self.actor)
+
+
+def _plan(connection: Connection, provider: Provider, into: Batch, sweep: bool) -> Plan:
+    from harvester.csw import Plan
+
+    held = select(entry.c.identifier).where(entries.pending(into.id))
+    known = ledger.stamps(connection, provider) if sweep or not into.since else None
+    return Plan(into.since, ledger.owed_identifiers(connection, provider), known, set(connection.scalars(held)))
 
 
 def _busy(found: Batch) -> CdiError:

@@ -55,6 +55,12 @@ def owed_identifiers(connection: Connection, provider: Provider) -> list[str]:
     return list(connection.scalars(query))
 
 
+def stamps(connection: Connection, provider: Provider) -> dict[str, str | None]:
+    """The dateStamp of each record that the CSW is believed to hold."""
+    query = select(ledger.c.identifier, ledger.c.stamp).select_from(with_fate(ledger, ledger.c.entry_id))
+    return dict(connection.execute(query.where(of(provider.id, Origin.CSW), ~fate.c.deletes | _undone)).all())
+
+
 def watermark(connection: Connection, provider: Provider) -> date | None:
     """The day, by our clock, up to which this address has been harvested without a gap."""
     started = connection.scalar(
@@ -79,7 +85,9 @@ def recognise(connection: Connection, into: Batch, chunk: Sequence[RawRecord]) -
     )
     known = {row.identifier: row for row in connection.execute(query)}
     return [
-        Arrival(raw.name, raw.identifier, row.edmo_code, row.local_id, row.sha256, valid=True, same_as=row.id)
+        Arrival(
+            raw.name, raw.identifier, raw.stamp, row.edmo_code, row.local_id, row.sha256, valid=True, same_as=row.id
+        )
         if (row := known.get(raw.identifier)) and row.sha256 == sha256(raw.xml)
         else raw
         for raw in chunk
@@ -91,10 +99,10 @@ def write(connection: Connection, settled: Batch) -> None:
     rank = func.row_number().over(partition_by=entry.c.identifier, order_by=[entry.c.valid, entry.c.id])
     deciding = case((entry.c.valid, func.coalesce(entry.c.same_as, entry.c.id)), else_=entry.c.id)
     received = (
-        select(entry.c.identifier, entry.c.sha256, deciding.label("entry_id"), rank.label("rank"))
+        select(entry.c.identifier, entry.c.sha256, entry.c.stamp, deciding.label("entry_id"), rank.label("rank"))
         .where(entry.c.batch_id == settled.id, entry.c.identifier.is_not(None))
         .subquery()
     )
     source = literal(settled.provider_id), literal(settled.source.value)
-    rows = select(*source, *received.c["identifier", "sha256", "entry_id"]).where(received.c.rank == 1)
+    rows = select(*source, *received.c["identifier", "sha256", "stamp", "entry_id"]).where(received.c.rank == 1)
     dialects.upsert_from(connection, ledger, rows)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import date, timedelta
 
 from cdi_core.geometry import Box, Position
 from cdi_core.settings import Settings
@@ -37,11 +38,10 @@ def near(a: Footprint, b: Footprint, settings: Settings) -> list[str] | None:
         return None
     if a.depths and b.depths and _depths_exclude(a.depths, b.depths):
         return None
-    south_west, north_east = [((a.box[x], a.box[y]), (b.box[x], b.box[y])) for x, y in [(0, 2), (1, 3)]]
-    if not (where := _same_place(*south_west, km)) or not _same_place(*north_east, km):
+    if not (where := same_place(a, b, km)):
         return None
     # A station's copy often lacks its end time. A track that ends at another time is another track.
-    if distance_km(south_west[0], north_east[0]) > km and not _same_time(a.end, b.end, seconds, padded):
+    if distance_km((a.box[0], a.box[2]), (a.box[1], a.box[3])) > km and not _same_time(a.end, b.end, seconds, padded):
         return None
     instruments = ", ".join(sorted(a.instruments & b.instruments))
     return [
@@ -63,7 +63,13 @@ def _same_time(a: Moment, b: Moment, seconds: float, padded: bool) -> str | None
     return None
 
 
-def _same_place(a: Position, b: Position, km: float) -> str | None:
+def same_place(a: Footprint, b: Footprint, km: float) -> str | None:
+    if not a.box or not b.box or not _close((a.box[1], a.box[3]), (b.box[1], b.box[3]), km):
+        return None
+    return _close((a.box[0], a.box[2]), (b.box[0], b.box[2]), km)
+
+
+def _close(a: Position, b: Position, km: float) -> str | None:
     if (apart := distance_km(a, b)) <= km:
         return f"{apart:.1f} km apart"
     if apart <= ROUNDING_KM and (_rounds_to(a, b) or _rounds_to(b, a)):
@@ -93,9 +99,21 @@ def doubts(update: Footprint, published: Footprint, settings: Settings) -> Itera
     if _strictness(update) < _strictness(published):
         yield f"it loosens access from {', '.join(sorted(published.access))} to {', '.join(sorted(update.access))}"
     if update.box and published.box and (km := _gap_km(Box(*update.box), Box(*published.box))) > settings.doubtful_km:
-        yield f"it moves the observation by {km:,.0f} km"
+        yield f"it moves the observation by {km:,.0f} km, from {_corner(published.box)} to {_corner(update.box)}"
     if (hours := max(_hours_after(update, published), _hours_after(published, update))) > settings.doubtful_hours:
-        yield f"it moves the observation by {f'{hours / 24:,.0f} days' if hours > 48 else f'{hours:.0f} hours'}"
+        yield (
+            f"it moves the observation by {f'{hours / 24:,.0f} days' if hours > 48 else f'{hours:.0f} hours'}, "
+            + _from_to(published, update)
+        )
+
+
+def _corner(box: tuple[float, float, float, float]) -> str:
+    return f"{abs(box[2]):.3f}°{'NS'[box[2] < 0]} {abs(box[0]):.3f}°{'EW'[box[0] < 0]}"
+
+
+def _from_to(*footprints: Footprint) -> str:
+    days = (date(1970, 1, 1) + timedelta(days=one.start.seconds // DAY) for one in footprints if one.start)
+    return "from " + " to ".join(map(str, days))
 
 
 def _strictness(footprint: Footprint) -> int:

@@ -13,6 +13,7 @@ from cdi_core.findings import Finding, Report, Severity
 from cdi_core.ids import spellings
 from cdi_core.tables import entry, finding
 from staging import batches
+from staging.batches import Status
 
 _STREAMED = {"yield_per": 2000}
 
@@ -26,7 +27,8 @@ class Staged(Struct, frozen=True):
 
 def reports(connection: Connection, number: int, *, warnings: bool = False) -> Iterator[Report]:
     """The error log: invalid records, and with `warnings` also the valid ones that drew a finding."""
-    batches.get(connection, number)
+    if (found := batches.get(connection, number)).status in {Status.RECEIVING, Status.CHECKING}:
+        raise CdiError(f"Batch {number} has not been checked yet. {found.next_step}")
     query = (
         select(*entry.c["id", "name", "local_id", "valid"], *finding.c["rule", "severity", "line", "message"])
         .join_from(entry, finding)
@@ -57,7 +59,9 @@ def received_xml(connection: Connection, number: int, typed: str) -> bytes:
     for reading in [*readings, entry.c.name == typed.encode(errors="replace").decode()]:
         keys = connection.scalars(kept.where(reading).order_by(entry.c.sha256)).all()
         if len(keys) > 1:
-            raise CdiError(f"Batch {number} has several records '{excerpt(typed)}'. Give the file's name instead.")
+            raise CdiError(
+                f"Batch {number} has several records '{excerpt(typed)}'. Give the file's path, as the log does."
+            )
         if keys:
             return documents.fetch(connection, keys)[keys[0]].unpack_xml()
     raise CdiError(f"Batch {number} has no record '{excerpt(typed)}'. See `cdi batch records {number}`.")

@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cdi_core.settings import Settings
@@ -12,6 +12,8 @@ from staging.footprints import Footprint, Precision, cells_around
 
 EXACT, NEAR = "exact", "near"
 _CROWD = 24
+# A record that was kept against this many of its neighbours is asked about no more of them.
+_SETTLED = 25
 
 
 class Known(NamedTuple):
@@ -44,20 +46,28 @@ class Neighbours:
             self._cells[known.cell].append(known)
             self._copies[known.footprint.likeness].append(known)
 
-    def twins(self, own: Known, cells: Sequence[int], most: int, before: float = math.inf) -> list[Twin]:
+    def twins(
+        self,
+        own: Known,
+        cells: Sequence[int],
+        most: int,
+        before: float = math.inf,
+        is_settled: Callable[[Known], bool] = lambda _: False,
+    ) -> list[Twin]:
         """The oldest twins, copies first. Stopping there makes a crowd one group around its oldest record."""
         found: dict[tuple[int, str], Twin] = {}
         rows = [row for cell in cells if cell in self._cells for row in self._rows(cell, own.footprint)]
-        if not rows:
-            return []
         copies = self._copies.get(own.footprint.likeness, ())
         for exact, candidates in [(True, copies), (False, rows[0] if len(rows) == 1 else heapq.merge(*rows))]:
+            settled = 0
             for other in candidates:
-                if len(found) == most or other.entry_id >= before:
+                if len(found) == most or other.entry_id >= before or settled == _SETTLED:
                     break
                 if other.key == own.key or other.key in found:
                     continue
-                if exact:
+                if is_settled(other):
+                    settled += 1
+                elif exact:
                     found[other.key] = Twin(other, EXACT, ["the same content under another id"])
                 elif reasons := likeness.near(own.footprint, other.footprint, self._settings):
                     found[other.key] = Twin(other, NEAR, reasons)
@@ -67,43 +77,50 @@ class Neighbours:
         if len(records := self._cells[cell]) <= _CROWD:
             return [records]
         if cell not in self._crowds:
-            self._crowds[cell] = _Crowd(records, max(60, self._settings.duplicate_minutes * 60))
-        return [[], *self._crowds[cell].rows(footprint)]
+            self._crowds[cell] = _Crowd(records, self._settings)
+        return self._crowds[cell].rows(footprint)
 
 
-type _Slots[T] = dict[int | None, T]
+# By thickness, as a power of two, and then by the top in steps of that size. None holds unknown depths.
+type _Layers = dict[int | None, dict[int, list[Known]]]
 
 
 class _Crowd:
-    """A full cell, split by kind, time and depth. A mooring's day can hold thousands that are no twins."""
+    """A full cell, split by kind, place, time and depth. A mooring's day can hold thousands that are no twins."""
 
-    def __init__(self, records: Iterable[Known], seconds: float) -> None:
-        self._seconds = seconds
-        self._kinds: dict[object, tuple[Footprint, _Slots[_Slots[list[Known]]]]] = {}
+    def __init__(self, records: Sequence[Known], settings: Settings) -> None:
+        self._km, self._seconds = settings.duplicate_km, max(60, settings.duplicate_minutes * 60)
+        self._groups: dict[object, tuple[Footprint, bool, dict[int | None, _Layers]]] = {}
+        boxes = Counter(known.footprint.box for known in records)
         for known in records:
             own = known.footprint
             if own.box and own.start:
-                _, times = self._kinds.setdefault((own.instruments, own.parameters), (own, {}))
-                times.setdefault(self._time_slot(own), {}).setdefault(_depth_slot(own), []).append(known)
+                stacked = boxes[own.box] > _CROWD
+                *_, times = self._groups.setdefault(
+                    (own.instruments, own.parameters, stacked and own.box), (own, stacked, {})
+                )
+                power = int(own.depths[1] - own.depths[0]).bit_length() if own.depths else None
+                step = int(own.depths[0] // 2**power) if own.depths and power is not None else 0
+                times.setdefault(self._slot(own), {}).setdefault(power, {}).setdefault(step, []).append(known)
 
-    def rows(self, footprint: Footprint) -> Iterator[list[Known]]:
-        for example, times in self._kinds.values():
-            if likeness.same_kind(footprint, example):
-                for depths in _around(times, self._time_slot(footprint), 1):
-                    yield from _around(depths, _depth_slot(footprint), 2)
+    def rows(self, own: Footprint) -> Iterator[list[Known]]:
+        slot = self._slot(own)
+        for example, stacked, times in self._groups.values():
+            if likeness.same_kind(own, example) and (not stacked or likeness.same_place(own, example, self._km)):
+                # The slot None holds dates without a time, which meet every slot.
+                for near in times if slot is None else times.keys() & {None, slot - 1, slot, slot + 1}:
+                    yield from _overlapping(times[near], own.depths)
 
-    def _time_slot(self, footprint: Footprint) -> int | None:
+    def _slot(self, footprint: Footprint) -> int | None:
         start = footprint.start
         return int(start.seconds // self._seconds) if start and start.precision is Precision.TIME else None
 
 
-def _depth_slot(footprint: Footprint) -> int | None:
-    depths = footprint.depths
-    return math.floor(depths[0]) if depths and depths[1] - depths[0] <= 1 else None
-
-
-def _around[T](slots: _Slots[T], slot: int | None, steps: int) -> Iterable[T]:
-    """The slot None holds what is too wide for any one slot, and so meets them all."""
-    if slot is None:
-        return slots.values()
-    return [slots[near] for near in [None, *range(slot - steps, slot + steps + 1)] if near in slots]
+def _overlapping(layers: _Layers, depths: tuple[float, float] | None) -> Iterator[list[Known]]:
+    for power, steps in layers.items():
+        if power is None or depths is None:
+            yield from steps.values()
+            continue
+        low, high = int((depths[0] - 0.5) // 2**power) - 1, int((depths[1] + 0.5) // 2**power)
+        near = range(low, high + 1) if high - low < len(steps) else steps
+        yield from (steps[step] for step in near if low <= step <= high and step in steps)

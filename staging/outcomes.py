@@ -9,12 +9,14 @@ from staging.footprints import Trace
 
 same_key = (record.c.edmo_code == entry.c.edmo_code) & (record.c.local_id == entry.c.local_id)
 is_change = entry.c.outcome.in_([Outcome.NEW, Outcome.UPDATED])
-goes_in = is_change & entry.c.hold.is_(None)
+goes_in = (is_change & entry.c.hold.is_(None)) | (entry.c.outcome == Outcome.DELETED)
 
 _known = entry.c.same_as.is_not(None)
 # Only content that first came after a withdrawal can end it.
 _stays_out = record.c.withdrawn_version.is_not(None) & (_known | (entry.c.seen_at <= record.c.withdrawn_at))
 _against_production = case(
+    (entry.c.deletes & record.c.version.is_not(None), Outcome.DELETED.value),
+    (entry.c.deletes, Outcome.UNCHANGED.value),
     (_stays_out, Outcome.WITHDRAWN.value),
     (_known, Outcome.UNCHANGED.value),
     (record.c.version.is_not(None), Outcome.UPDATED.value),

@@ -48,4 +48,5 @@ def roll_back(database: Database, number: int, *, actor: str) -> Batch:
         publishing.lock(connection)
         claimed = batches.claim(connection, number, batches.before(Status.ROLLED_BACK), "rolled back")
         publishing.unpublish(connection, number, actor=actor)
+        duplicates.forget_keeps(connection, number)
         return batches.move(connection, claimed, Status.ROLLED_BACK, actor=actor, action="roll back")

@@ -2,8 +2,9 @@
 
 from itertools import batched
 
-from sqlalchemy import Connection, exists, false, insert, literal, select, true, update
+from sqlalchemy import Connection, exists, false, insert, literal, select, true
 
+from cdi_core.errors import excerpt
 from cdi_core.settings import Settings
 from cdi_core.tables import batch, entry, record, version
 from staging import duplicates
@@ -13,8 +14,8 @@ from staging.outcomes import same_key
 _COPIED = "position", "name", "edmo_code", "local_id", "sha256", "seen_at", "cell", "digest", "footprint"
 
 
-def bring_back(connection: Connection, into: Batch, settings: Settings) -> None:
-    """Adds them to the batch as entries that are yet to be settled."""
+def bring_back(connection: Connection, into: Batch, settings: Settings) -> str | None:
+    """Adds them to the batch as entries that are yet to be settled, and returns a notice that names them."""
     ended = batch.c.status.in_([Status.PROMOTED, Status.EMPTY, Status.REJECTED])
     outdated = exists().where(same_key, version.c.cdi_id == record.c.cdi_id, version.c.entry_id > entry.c.id)
     sent = entry.alias("sent")
@@ -33,11 +34,17 @@ def bring_back(connection: Connection, into: Batch, settings: Settings) -> None:
     stay = duplicates.still_dropped(connection, list(newest.values()), settings)
     returning = {key: one.known.entry_id for key, one in newest.items() if one.known.entry_id not in stay}
     for some in batched(returning.values(), 5000, strict=False):
-        rows = select(literal(into.id), literal(1), true(), false(), false(), *entry.c[_COPIED]).where(
+        rows = select(literal(into.id), literal(1), true(), false(), false(), false(), *entry.c[_COPIED]).where(
             entry.c.id.in_(some)
         )
         connection.execute(
-            insert(entry).from_select(["batch_id", "delivery", "valid", "repeated", "replaced", *_COPIED], rows)
+            insert(entry).from_select(
+                ["batch_id", "delivery", "valid", "repeated", "replaced", "deletes", *_COPIED], rows
+            )
         )
-    for some in batched((one.known.entry_id for one in everything if one.known.key in returning), 5000, strict=False):
-        connection.execute(update(entry).where(entry.c.id.in_(some)).values(hold=Hold.RETURNED))
+    names = excerpt(", ".join(local_id for _, local_id in returning), 200)
+    return (
+        f"Dropped earlier, and back because the twin has gone or the drop was taken back: {names}."
+        if returning
+        else None
+    )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from cdi_core import dialects, tables
 from cdi_core.database import Database
@@ -25,11 +25,19 @@ def settle(database: Database, into: Batch, settings: Settings, *, actor: str) -
     comparison.find_known(database, into, settings.workers)
     with database.write() as connection:
         claimed = batches.claim(connection, into.id, {into.status}, "checked")
-        returns.bring_back(connection, claimed, settings)
+        returned = returns.bring_back(connection, claimed, settings)
         corrections.replace_corrected(connection, claimed)
         outcomes.work_out(connection, (entry.c.batch_id == into.id) & ~entry.c.replaced)
         duplicates.refresh(connection, claimed, settings)
-        values = {"counts": batches.count(connection, into.id), "checked_at": claimed.checked_at or now()}
+        values: dict[str, Any] = {
+            "counts": batches.count(connection, into.id),
+            "checked_at": claimed.checked_at or now(),
+        }
+        values["notice"] = " ".join(filter(None, [claimed.notice, returned])) or None
+        warned = exists().where(finding.c.entry_id == entry.c.id)
+        values["warned"] = connection.scalar(
+            select(func.count()).where(batches.standing(into.id), outcomes.is_change, warned)
+        )
         values |= (ending := _completeness(connection, claimed))
         status = _status(connection, replace(claimed, **ending), values["counts"])
         if status is not Status.FAILED:
@@ -52,7 +60,7 @@ def _completeness(connection: Connection, claimed: Batch) -> dict[str, Any]:
 def _status(connection: Connection, claimed: Batch, counts: Any) -> Status:
     if counts["duplicates"]:
         return Status.DECISIONS
-    if counts["new"] or counts["updated"]:
+    if counts["new"] or counts["updated"] or counts["deleted"]:
         return Status.REVIEW
     if not claimed.complete:
         return Status.FAILED

@@ -110,10 +110,14 @@ class Checker:
             return Verdict(findings, values.usable_id(local_id(file_identifier(root))), None, not schema)
         record, faults = read(root)
         # The schema has already spoken of most values that cannot be read.
-        reported = {finding.line for finding in schema}
+        unread = [
+            fault
+            for fault in faults
+            if not any(one.line == fault.line and f"'{excerpt(fault.value)}'" in one.message for one in schema)
+        ]
         findings = [
             *schema,
-            *(rules.UNREADABLE_VALUE(message, line) for line, message in faults if line not in reported),
+            *(rules.UNREADABLE_VALUE(message, line) for line, message, _ in unread),
             *structure().findings(root),
             *empties.empty_findings(root),
             *self.codes.findings(root),

@@ -9,7 +9,7 @@ from cdi_core.findings import Finding, Rule
 from cdi_core.reader import ACCESS, EXTENT, MEASURES
 from cdi_core.xml import Element, elements, local_name, qualified
 from validation import rules
-from validation.spelling import closest
+from validation.spelling import closest, similarity
 
 _CODED = elements("descendant::*/@codeListValue/..")
 _VERTICAL_DATUMS = elements(f"{EXTENT}/gmd:verticalElement/*/gmd:verticalCRS/*/gml:verticalDatum/*/gml:identifier")
@@ -99,10 +99,20 @@ class Codes:
         if other := self._codes_by_label(name).get(written):
             message = f"The code is {self._described(name, code)}, but the label '{excerpt(label)}' is that of {other}."
             faults.append((rules.WRONG_LABEL, f"{message} Correct the one that is wrong."))
+        elif name not in _DIRECTORIES and self._suggests_another(name, current, written):
+            message = f"The code is {self._described(name, code)}, but the label says '{excerpt(label)}'."
+            faults.append((rules.DOUBTFUL_LABEL, f"{message} Check the code, then correct the label."))
         elif name not in _DIRECTORIES or current not in written:
             message = f"{name} {code} is now labelled '{excerpt(meaning.label)}', not '{excerpt(label)}'."
             faults.append((rules.OUTDATED_LABEL, f"{message} If the code is right, `cdi repair` renews the label."))
         return faults
+
+    def _suggests_another(self, name: str, current: str, written: str) -> bool:
+        own = similarity(written, current)
+        # Who may have the data is never settled by rewriting a label.
+        if name == "L08" and own < 80:
+            return True
+        return any(similarity(written, other) > max(own, 89) for other in self._codes_by_label(name))
 
     def _unknown(self, name: str, code: str, label: str) -> str:
         meant = self._codes_by_label(name).get(label) or self._codes_by_label(name).get(code.casefold())

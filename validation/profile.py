@@ -22,13 +22,21 @@ dormant = partial(must, on=DATASET, severity=Severity.WARNING)
 
 def one(rule_id: str, on: str, name: str) -> Requirement:
     path = f"gmd:{name}"
-    remedy = "Add it, or remove all but one."
-    return must(rule_id, f"There must be exactly one {name}", remedy, on=on, test=f"count({path}) = 1", at=f"{path}[2]")
+    remedy = "Fill it in, or remove all but one."
+    return must(
+        rule_id,
+        f"There must be exactly one {name}",
+        remedy,
+        on=on,
+        test=f"count({path}) = 1 and {path}/*",
+        at=f"{path}[2]",
+    )
 
 
-def some(rule_id: str, on: str, name: str, since: int = 0) -> Requirement:
+def some(rule_id: str, on: str, name: str, since: int = 0, *, content: str = "/*") -> Requirement:
+    """A gco:nilReason does not stand for an element that needs `content`."""
     holder = {ROOT: "The record", DATASET: "The identification"}.get(on) or on.removeprefix("gmd:")
-    return must(rule_id, f"{holder} must have {name}", "Add it.", on=on, test=f"gmd:{name}", since=since)
+    return must(rule_id, f"{holder} must have {name}", "Add it.", on=on, test=f"gmd:{name}{content}", since=since)
 
 
 def coded(rule_id: str, on: str, name: str, element: str, code: str) -> Requirement:
@@ -97,9 +105,9 @@ REQUIREMENTS = [
     record("standard-name", "metadataStandardName must be 'ISO 19115/SeaDataNet profile'", "Correct it.",
            test="normalize-space(gmd:metadataStandardName/*) = 'ISO 19115/SeaDataNet profile'",
            at="gmd:metadataStandardName", shows="gmd:metadataStandardName/*"),
-    some("standard-version", ROOT, "metadataStandardVersion"),
-    some("reference-system", ROOT, "referenceSystemInfo", since=12),
-    some("extension-info", ROOT, "metadataExtensionInfo"),
+    some("standard-version", ROOT, "metadataStandardVersion", content=""),
+    some("reference-system", ROOT, "referenceSystemInfo", since=12, content=""),
+    some("extension-info", ROOT, "metadataExtensionInfo", content=""),
     one("one-identification", ROOT, "identificationInfo"),
     one("one-distribution", ROOT, "distributionInfo"),
     one("one-data-quality", ROOT, "dataQualityInfo"),
@@ -119,8 +127,8 @@ REQUIREMENTS = [
             at="gmd:resourceConstraints"),
     dataset("bounding-box", "The dataset must have a bounding box",
             "Add an EX_GeographicBoundingBox; for a station, west equals east and south equals north.",
-            each="self::*[gmd:extent]", test="gmd:extent/*/gmd:geographicElement/gmd:EX_GeographicBoundingBox"
-            " or gmd:extent/*[not(gmd:geographicElement)]", at="gmd:extent"),
+            each="self::*[gmd:extent/*]", test="gmd:extent/*/gmd:geographicElement/gmd:EX_GeographicBoundingBox"
+            " or gmd:extent/*[not(gmd:geographicElement/*)]", at="gmd:extent"),
     dormant("representation-type", "The dataset should have a spatialRepresentationType", "Add it: often textTable.",
             test="gmd:spatialRepresentationType"),
     dormant("one-creation-date", "The citation should have at most one creation date", "Remove the others.",
@@ -183,7 +191,7 @@ REQUIREMENTS = [
          on="gmd:RS_Identifier", test="not(parent::gmd:identifier or parent::gmd:geographicIdentifier)"),
 
     # Constraints and quality
-    some("use-limitation", "gmd:MD_Constraints", "useLimitation", since=12),
+    some("use-limitation", "gmd:MD_Constraints", "useLimitation", since=12, content=""),
     must("other-constraints", "Legal constraints must have otherConstraints, or a code other than otherRestrictions",
          "Add the access restriction.", on="gmd:MD_LegalConstraints",
          test=f"gmd:otherConstraints or gmd:accessConstraints/{CODE} != 'otherRestrictions'"),
@@ -215,7 +223,7 @@ REQUIREMENTS = [
            test="string-length(substring-after(normalize-space(), '.')) >= 2", shows=".", since=12),
     extent("time-period", "A temporal extent must be a gml:TimePeriod with beginPosition and endPosition",
            "For one moment, make the two equal.", each="gmd:temporalElement",
-           test="*/gmd:extent/gml:TimePeriod[gml:beginPosition and gml:endPosition]"),
+           test="*/gmd:extent/gml:TimePeriod[normalize-space(gml:beginPosition) and normalize-space(gml:endPosition)]"),
     extent("vertical-datum", "A vertical extent must have an L11 datum",
            "Write its identifier like https://www.seadatanet.org/urnurl/SDN:L11::D08; UKN is unknown.",
            each="gmd:verticalElement/*/gmd:verticalCRS",
@@ -241,7 +249,7 @@ REQUIREMENTS = [
           each="gmd:contactInfo/*/gmd:address/*/gmd:country/*", test="self::sdn:SDN_CountryCode", shows="."),
 
     # Descriptions of extensions
-    some("extension-resource", "gmd:MD_MetadataExtensionInformation", "extensionOnLineResource"),
+    some("extension-resource", "gmd:MD_MetadataExtensionInformation", "extensionOnLineResource", content=""),
     extended("extended-name", "An extended element must have a domainCode if it is a codelistElement, else a shortName",
              "Add it.", test=f"gmd:dataType/{CODE} = 'codelistElement' and gmd:domainCode"
              f" or not(gmd:dataType/{CODE} = 'codelistElement') and gmd:shortName"),
@@ -252,6 +260,16 @@ REQUIREMENTS = [
              test=f"{_LISTED_TYPE} or gmd:obligation and gmd:maximumOccurrence and gmd:domainValue"),
 
     # Beyond the official set
+    dataset("title", "The dataset must have a citation with a title", "Add it.",
+            test="gmd:citation/*/gmd:title/*", at="gmd:citation", official=False),
+    dataset("one-period", "The dataset must have only one period", "Give the earliest start and the latest end.",
+            each="self::*[count(gmd:extent/*/gmd:temporalElement) > 1]", test="false()",
+            at="(gmd:extent/*/gmd:temporalElement)[2]", official=False),
+    extent("geometry-kind", "Positions must form a gml:LineString or a gml:Polygon's ring",
+           "Write a track as a MultiCurve of LineStrings, and a station as a box alone.",
+           each="gmd:geographicElement/*/gmd:polygon//*[self::gml:posList or self::gml:pos or self::gml:coordinates]",
+           test="parent::gml:LineString or parent::gml:LinearRing/parent::*/parent::gml:Polygon", shows="name(..)",
+           official=False),
     dataset("originator", "The citation must name an originator",
             "Add a citedResponsibleParty with the role originator.", each="gmd:citation/*",
             test=f"gmd:citedResponsibleParty/*/gmd:role/{CODE} = 'originator'", official=False),

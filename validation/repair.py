@@ -1,14 +1,15 @@
 """Mends the mechanical faults of a record. It never guesses a position, a time or a code."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from itertools import chain
 
 from lxml import etree
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cdi_core import limits
 from cdi_core.errors import excerpt
 from cdi_core.raw import RawRecord
 from cdi_core.reader import CITATION, file_identifier
@@ -24,7 +25,7 @@ _FILE_IDENTIFIER = elements("gmd:fileIdentifier/*")
 _CITED_IDENTIFIERS = elements(f"{CITATION}/gmd:identifier/*/gmd:code/gco:CharacterString")
 _COORDINATES = elements("descendant::gmd:EX_GeographicBoundingBox/*/gco:Decimal")
 _SHORT_DECIMAL = re.compile(r"([+-]?[0-9]+)(?:\.([0-9]?))?|([+-]?)\.([0-9])")
-_ANY_PREFIX = re.compile("urn:", re.IGNORECASE)
+_ANY_PREFIX = re.compile(r"urn:|^(?:urn|sdn|cdi|local)[:.]", re.IGNORECASE)
 _MEANINGLESS_ATTRIBUTES = {qualified("xsi:type"), qualified("xlink:type"), qualified("gco:isoType"), "codeSpace"}
 
 
@@ -133,8 +134,7 @@ def _labels(root: Element, codes: Codes) -> Iterator[Repair]:
 
 
 def _empties(root: Element) -> Iterator[Repair]:
-    # Trying each removal on a copy is slow, and no real record has more.
-    for leaf in empty_elements(root)[: limits.FINDINGS_PER_RECORD]:
+    for leaf in empty_elements(root):
         if root not in leaf.iterancestors():
             continue
         if (field := _optional_field(leaf)) is not None and (parent := field.getparent()) is not None:
@@ -150,7 +150,9 @@ def _optional_field(leaf: Element) -> Element | None:
         if parent is None or _text(element) or any(_carries_meaning(inner) for inner in element.iter("*")):
             break
         slot = content_model.slots(parent.tag).get(str(element.tag))
-        if slot and len(parent.findall(str(element.tag))) > slot.least and not _missed(element):
+        tag = str(element.tag)
+        alone = next(chain(element.itersiblings(tag), element.itersiblings(tag, preceding=True)), None) is None
+        if slot and (not alone or (slot.least == 0 and not _missed(element))):
             found = element
     return found
 
@@ -163,12 +165,12 @@ def _missed(element: Element) -> bool:
     """Whether a rule would ask for the element if it were gone."""
     tree = element.getroottree()
     trial = deepcopy(tree.getroot())
-    before = {finding.rule for finding in structure().findings(trial)}
+    before = Counter(finding.rule for finding in structure().findings(trial))
     twin = trial.find(tree.getelementpath(element))
     if twin is None or (parent := twin.getparent()) is None:
         return True
     parent.remove(twin)
-    after = {finding.rule for finding in structure().findings(trial) if finding.is_error}
+    after = Counter(finding.rule for finding in structure().findings(trial) if finding.is_error)
     return bool(after - before)
 
 

@@ -19,6 +19,7 @@ UNKNOWN_CODE = Rule("unknown-code", "Every code must be in its vocabulary", offi
 DEPRECATED_CODE = Rule("deprecated-code", "A code should not be deprecated", WARNING)
 WRONG_LABEL = Rule("wrong-label", "A code's label must not be the label of another code")
 OUTDATED_LABEL = Rule("outdated-label", "A code's label should be the one that its vocabulary gives today", WARNING)
+DOUBTFUL_LABEL = Rule("doubtful-label", "A code's label should not suggest another code", WARNING)
 NEEDED_LIST = Rule("needed-list", "EDMO, P02, L05, L06, L08 and L24 must be loaded", fixed=True)
 UNCHECKED_CODE = Rule("unchecked-code", "Any other list that the record uses should be loaded", WARNING)
 MORE_FINDINGS = Rule("more-findings", "The record's findings should fit in the log", WARNING, fixed=True)

@@ -9,6 +9,7 @@ from cdi_service.commands.context import (
     Csv,
     Every,
     Json,
+    Paths,
     ProviderFilter,
     actor,
     database,
@@ -44,7 +45,7 @@ def list_(context: typer.Context, provider: ProviderFilter = None, as_json: Json
     if as_json:
         json_lines(found)
         return
-    counted = ["received", "new", "updated", "unchanged", "invalid", "duplicates", "dropped"]
+    counted = ["received", "new", "updated", "unchanged", "invalid", "duplicates", "dropped", "deleted"]
     header = ["batch", "provider", "source", "started", "status", "complete", *counted]
     rows = (
         [one.id, one.provider, one.source, one.started_at, one.status, "yes" if one.complete else "no"]
@@ -124,11 +125,15 @@ def drop(
 
 
 def _decide(context: typer.Context, number: int, verdict: str, ids: list[str] | None, every: bool) -> Batch:
+    from cdi_service.output import warn
     from staging import decisions
 
     if bool(ids) == every:
         raise typer.BadParameter("Name the records, or give --all.")
-    return decisions.decide(database(context), settings(context), number, verdict, ids or None, actor=actor())
+    batch = decisions.decide(database(context), settings(context), number, verdict, ids or None, actor=actor())
+    if batch.status not in {"decisions", "review"}:
+        warn(f"Batch {number} has ended, so the records come back with the next harvest or submission.")
+    return batch
 
 
 @app.command()
@@ -152,6 +157,19 @@ def xml(
     from staging import log
 
     write_bytes(log.received_xml(reading(context), number, record))
+
+
+@app.command()
+def compare(context: typer.Context, number: BatchNumber, paths: Paths, as_json: Json = False) -> None:
+    """List what is missing, extra or different against the centre's own XML files."""
+    from cdi_service.output import listing
+    from harvester.files import Files
+    from staging import reconciliation
+
+    differences = list(reconciliation.compare(reading(context), number, Files(paths).records()))
+    listing(differences, "difference local_id file", "The service has exactly these records.", as_json=as_json)
+    if differences:
+        raise typer.Exit(1)
 
 
 @app.command()

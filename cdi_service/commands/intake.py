@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from staging.intake import Intake
 
 
-def _day(written: str) -> date:
+def parse_day(written: str) -> date:
     try:
         return date.fromisoformat(written.strip())
     except ValueError:
@@ -28,17 +28,21 @@ def harvest(
     name: ProviderName,
     since: Annotated[
         date | None,
-        typer.Option(parser=_day, metavar="DATE", help="Ask for records revised on or after this day."),
+        typer.Option(parser=parse_day, metavar="DATE", help="Ask for records revised on or after this day."),
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Ask for every record.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Fetch every record, and compare content.")] = False,
+    sweep: Annotated[bool, typer.Option(help="List all identifiers, to find back-dated and deleted records.")] = True,
+    allow_deletions: Annotated[
+        bool, typer.Option("--allow-deletions", help="Stage deletions even if the source has shrunk sharply.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Harvest a provider's CSW into a new batch."""
+    """Harvest a provider's CSW into a new batch, or go on with an interrupted one."""
     if since and full:
         raise typer.BadParameter("Give --since or --full, not both.")
     provide_lists(context)
     with intake(context, "Harvesting") as work:
-        batch = work.harvest(name, since, full=full)
+        batch = work.harvest(name, since, full=full, sweep=sweep, allow_deletions=allow_deletions)
     conclude(batch, batch.shortfall, as_json=as_json)
 
 

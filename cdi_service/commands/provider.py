@@ -1,5 +1,7 @@
 """Register data centres."""
 
+import getpass
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,10 +29,14 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Register a data centre."""
-    from cdi_core import providers
+    from cdi_core import providers, vocabularies
+    from cdi_service.output import warn
 
     codes = _codes(edmo, more)
     _print([providers.add(database(context), name, codes, csw, actor=actor())], as_json)
+    known = vocabularies.snapshot(reading(context)).get("EDMO")
+    for code in (code for code in codes if known and str(code) not in known):
+        warn(f"{code} is not in the loaded EDMO list. Check it, or fetch a newer list with `cdi vocab sync`.")
 
 
 @app.command("set")
@@ -40,15 +46,27 @@ def set_(
     edmo: Annotated[list[str] | None, typer.Option(metavar="N...", help="All of its EDMO codes.")] = None,
     more: MoreCodes = None,
     csw: Csw = None,
+    user: Annotated[
+        str | None,
+        typer.Option("--csw-user", help="For HTTP Basic; '' for none. The password is read from standard input."),
+    ] = None,
+    email: Annotated[str | None, typer.Option(help="Who gets mail, separated by commas; '' for nobody.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Change a provider's EDMO codes or CSW address."""
+    """Change a provider's EDMO codes, CSW address, credentials or mail addresses."""
     from cdi_core import providers
 
-    if not edmo and (more or csw is None):
-        raise typer.BadParameter("Say what to change, with --edmo or --csw.")
-    codes = _codes(edmo, more) if edmo else None
-    _print([providers.change(database(context), name, codes, csw, actor=actor())], as_json)
+    if not edmo and (more or (csw is None and user is None and email is None)):
+        raise typer.BadParameter("Say what to change, with --edmo, --csw, --csw-user or --email.")
+    password = (getpass.getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")) if user else ""
+    if user and not password:
+        raise typer.BadParameter("--csw-user needs the password on standard input.")
+    changed = providers.change(database(context), name, _codes(edmo, more) if edmo else None, csw, actor=actor())
+    if user is not None:
+        providers.set_credentials(database(context), name, user, password, actor=actor())
+    if email is not None:
+        changed = providers.set_emails(database(context), name, email.replace(",", " ").split(), actor=actor())
+    _print([changed], as_json)
 
 
 @app.command("list")
@@ -71,4 +89,4 @@ def _print(providers: Iterable[Provider], as_json: bool) -> None:
     from cdi_service.output import listing
 
     nothing = "There is no provider yet. Run `cdi provider add`."
-    listing(providers, "name edmo_codes csw_url", nothing, as_json=as_json)
+    listing(providers, "name edmo_codes csw_url emails", nothing, as_json=as_json)

@@ -56,13 +56,22 @@ def history(context: typer.Context, name: ProviderName, record: Id, as_json: Jso
 
 
 @app.command()
-def xml(context: typer.Context, name: ProviderName, record: Id, version: Version = None) -> None:
+def xml(
+    context: typer.Context,
+    name: ProviderName,
+    record: Id,
+    version: Version = None,
+    published: Annotated[
+        bool, typer.Option("--published", help="With the elements that its CSW renamed restored.")
+    ] = False,
+) -> None:
     """Print a record as it was received."""
     from cdi_service.output import write_bytes
     from production import records
 
     connection = reading(context)
-    write_bytes(records.document(connection, _find(connection, name, record), version).unpack_xml())
+    packed = records.document(connection, _find(connection, name, record), version)
+    write_bytes(packed.unpack_published() if published else packed.unpack_xml())
 
 
 @app.command()

@@ -40,7 +40,7 @@ def repair(
         if problem:
             warn(f"error: {report.file}: {problem}")
         total, unwritten = total + 1, unwritten + bool(problem)
-        mended, valid = mended + bool(result.repairs), valid + report.valid
+        mended, valid = mended + bool(result.repairs), valid + (report.valid and not problem)
         if as_json:
             line = {"file": report.file, "out": copy and str(copy), "repairs": result.repairs}
             json_lines([line | {"valid": report.valid, "findings": report.findings}])
@@ -51,6 +51,7 @@ def repair(
     if not as_json:
         made.print()
         left.print()
-        say(f"{plural(total, 'record')}: {mended:,} mended; in {out}, {valid:,} valid and {total - valid:,} invalid")
+        invalid = total - valid - unwritten
+        say(f"{plural(total, 'record')}: {mended:,} mended; in {out}, {valid:,} valid and {invalid:,} invalid")
     if unwritten or valid < total:
         raise typer.Exit(1)

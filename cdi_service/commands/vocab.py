@@ -21,12 +21,13 @@ def load(
         list[Path],
         typer.Argument(metavar="FILE...", help="CSV, a NERC list (JSON-LD, RDF/XML, Turtle), or a code-list file."),
     ],
+    force: Annotated[bool, typer.Option("--force", help="Replace a list even by one under half its size.")] = False,
     as_json: Json = False,
 ) -> None:
     """Replace the lists that the files hold, and check the batches that waited for them."""
     from cdi_core.vocabularies import load_files
 
-    _conclude(context, load_files(database(context), paths, actor=actor()), as_json)
+    _conclude(context, load_files(database(context), paths, force=force, actor=actor()), as_json)
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import Any
@@ -28,22 +29,29 @@ class Catalogue:
     def xml(self, identifier: str) -> bytes:
         return self._xml[identifier]
 
+    def xml_in(self, detail: str, identifier: str) -> bytes:
+        """A whole record serves as its own summary."""
+        return self.xml(identifier)
+
     def matching(self, since: str) -> Sequence[str]:
         return sorted(identifier for identifier, revised in self.revised.items() if revised >= since)
 
     def answer(self, request: Element) -> bytes:
+        xml = partial(self.xml_in, request.findtext(".//{*}ElementSetName", "full"))
         if local_name(request.tag) == "GetRecordById":
             asked = [element.text or "" for element in request.iter("{*}Id")]
-            records = b"".join(self.xml(identifier) for identifier in asked if identifier in self.revised)
+            records = b"".join(xml(identifier) for identifier in asked if identifier in self.revised)
             return b"<csw:GetRecordByIdResponse %b>%b</csw:GetRecordByIdResponse>" % (_NAMESPACE, records)
-        matching = self.matching(request.findtext(".//{*}Literal", ""))
+        matching = self.matching(request.findtext(".//{*}PropertyIsGreaterThanOrEqualTo/{*}Literal", ""))
+        if request.findtext(".//{*}SortOrder") == "DESC":
+            matching = matching[::-1]
         start, size = int(request.get("startPosition", "1")), int(request.get("maxRecords", "10"))
         page = [] if request.get("resultType") == "hits" else matching[start - 1 : start - 1 + size]
         following = start + len(page) if start + len(page) <= len(matching) else 0
         return (
             b'<csw:GetRecordsResponse %b><csw:SearchResults numberOfRecordsMatched="%d" '
             b'numberOfRecordsReturned="%d" nextRecord="%d">%b</csw:SearchResults></csw:GetRecordsResponse>'
-        ) % (_NAMESPACE, len(matching), len(page), following, b"".join(map(self.xml, page)))
+        ) % (_NAMESPACE, len(matching), len(page), following, b"".join(map(xml, page)))
 
     def handle(self, exchange: Exchange, body: bytes) -> None:
         exchange.reply(self.answer(parse(body)))

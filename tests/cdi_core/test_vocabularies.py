@@ -36,6 +36,7 @@ def test_a_table_as_people_save_it_gives_the_same_terms(content):
     ("content", "cause"),
     [
         ("", "no header"),
+        (CLEAN + "L02.,004,point,false\n", "line 4: 'L02.' cannot be a list's name"),
         ("list,code,label\n", "no terms"),
         (CLEAN + "P02,,Temperature,false\n", "line 4: the list or the code is empty"),
         (CLEAN + "P02,TEMP\n", "line 4: the row has 2 cells"),
@@ -64,6 +65,8 @@ def test_a_load_replaces_only_its_own_lists_and_a_bad_one_nothing(network, tmp_p
     with network.database.read() as connection:
         before = vocabularies.snapshot(connection)
     assert "TEMP" in before["P02"]
-    vocabularies.load_files(network.database, [good], actor="tester")
+    with pytest.raises(CdiError, match="has 1 terms of P02, and the loaded list 9"):
+        vocabularies.load_files(network.database, [good], actor="tester")
+    vocabularies.load_files(network.database, [good], force=True, actor="tester")
     with network.database.read() as connection:
         assert vocabularies.snapshot(connection) == before | {"P02": {"GRAV": Meaning("Gravity")}}

@@ -106,10 +106,16 @@ def test_absent_lists_are_fetched_unasked_and_free_a_waiting_batch(bare, server)
     bare.cdi("vocab", "load", own)
     assert bare.json("harvest", "nordic", status=1, CDI_VOCAB_AUTO_SYNC="false")[0]["status"] == "checking"
     assert server.asked == []
+    bare.csw.requests.clear()
     bare.cdi("validate", bare.files(xml()))
-    assert (bare.batch(1).status, len(bare.csw.requests), "99" in loaded(bare)["L06"]) == ("review", 1, True)
+    assert (bare.batch(1).status, len(bare.csw.requests), "99" in loaded(bare)["L06"]) == ("review", 0, True)
 
 
 def test_without_a_server_no_record_is_valid_and_the_report_says_why(bare):
     done = bare.cdi("validate", bare.files(xml()), status=1)
     assert (done.stderr.count(b"cannot be reached"), b"EDMO, P02, L05, L06, L08, L24" in done.stdout) == (1, True)
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(CdiError, match="nested"):
+        read_lists(b'{"http://a/b":' * 5000 + b"1" + b"}" * 5000, "list")

@@ -52,7 +52,7 @@ def test_bad_input_gets_one_line_and_changes_nothing_in_production(network, tmp_
     network.release(network.submit(xml()))
     with zipfile.ZipFile(tmp_path / "slip.zip", "w") as archive:
         archive.writestr("../a.xml", xml(title="Slipped"))
-    network.csw.always = replying(b"<html><body>Maintenance</body></html>")
+    network.csw.when = lambda _: replying(b"<html><body>Maintenance</body></html>")
     for arguments, cause in [
         (["harvest", "nordic"], "HTML page"),
         (["harvest", "nobody"], "no provider"),

@@ -1,220 +1,321 @@
 import time
 from datetime import date
+from email.utils import formatdate
+from itertools import count
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from lxml import etree
 
 from cdi_core import limits
 from cdi_core.settings import Settings
-from cdi_core.xml import NAMESPACES, parse
-from harvester import protocol
-from harvester.answer import Answer
-from harvester.csw import Csw
-from tests.servers.faulty_csw import FaultyCsw, replying
+from cdi_core.xml import NAMESPACES
+from harvester.csw import Csw, Plan
+from tests.servers.faulty_csw import FaultyCsw, cut_short, dripping, exception, replying
 from tests.servers.postgresql import free_port
 
-EXCEPTION = (
-    b'<ExceptionReport xmlns="http://www.opengis.net/ows"><Exception exceptionCode="NoApplicableCode">'
-    b"<ExceptionText>Index\n is down</ExceptionText></Exception></ExceptionReport>"
-)
+SINCE = date(2024, 1, 1)
 
 
-def put(server, identifier, revised="2020-01-01", filler=""):
-    body = f"<fileIdentifier><s>{identifier}</s></fileIdentifier>{filler}"
+def put(server, identifier, revised="2020-01-01", filler="", stamp="2020"):
+    body = f"<fileIdentifier><s>{identifier}</s></fileIdentifier><dateStamp><d>{stamp}</d></dateStamp>{filler}"
     server.put_xml(identifier, revised, f'<MD_Metadata xmlns="{NAMESPACES["gmd"]}">{body}</MD_Metadata>'.encode())
 
 
-def catalogue(size):
-    server = FaultyCsw()
+def catalogue(size, seed=0, **switches):
+    server, random = FaultyCsw(seed, **switches), Random(seed)
     for number in range(size):
-        put(server, f"r{number:03}")
+        revised = random.choice(
+            ["2020-01-01", "2020-01-01", "2021-06-30+02:00", f"2022-03-{number % 28 + 1:02}T10:00:00"]
+        )
+        put(server, f"urn:x:{random.choice(['A_', 'a-', 'b', "o'"])}{number}", revised)
     return server
 
 
-def harvest(server, since=None, again=(), **options):
+def run(server, plan=None, credentials=None, **options):
     with server.served() as url:
-        source = Csw(url, since, again, Settings(**{"harvest_page_size": 10} | options))
-        return [raw.identifier for raw in source.records()], source.shortfall
+        source = Csw(url, plan or Plan(), Settings(**{"harvest_page_size": 10} | options), credentials)
+        return [raw.identifier for raw in source.records()], source
 
 
-@settings(max_examples=40)
-@given(st.integers(0, 25), st.integers(1, 12), st.none() | st.integers(1, 12))
-def test_every_record_comes_once_whatever_the_page_size_and_cap(size, page_size, cap):
-    server = catalogue(size)
-    server.page_cap = cap
-    assert harvest(server, harvest_page_size=page_size) == (sorted(server.revised), None)
+def assert_whole(server, plan=None, **options):
+    identifiers, source = run(server, plan, **options)
+    assert (sorted(identifiers), source.shortfall) == (sorted(server.revised), None)
+    return source
 
 
-def test_the_request_filters_by_revision_date_and_sorts_by_identifier():
-    server = catalogue(3)
-    put(server, "new", "2024-05-01")
-    assert harvest(server, date(2024, 5, 1), again=["r001", "new", "gone"]) == (["new", "r001"], None)
-    walk, by_id = server.requests
-    assert walk.findtext(".//{*}PropertyIsGreaterThanOrEqualTo/{*}PropertyName") == "apiso:RevisionDate"
-    assert walk.findtext(".//{*}SortProperty/{*}PropertyName") == "apiso:Identifier"
-    assert [element.text for element in by_id.iter("{*}Id")] == ["gone", "r001"]
+def is_page(query):
+    return query.detail == "full" and query.start > 1
 
 
-def test_fewer_records_than_counted_is_never_complete():
-    server = catalogue(15)
-    server.always = lambda exchange, answer: exchange.reply(answer.replace(b'Matched="15"', b'Matched="16"'))
-    identifiers, shortfall = harvest(server)
-    assert len(identifiers) == 15
-    assert "counted 16 records but gave 15" in shortfall
+def once(fault, chosen=is_page, times=1):
+    left = count(times, -1)
+    return lambda query: chosen(query) and next(left) > 0 and fault
 
 
-def test_a_server_that_ignores_the_start_position_is_not_followed_for_ever():
-    server, first = catalogue(500), []
-    server.always = lambda exchange, answer: (first.append(answer), exchange.reply(first[0]))
-    assert "counted 500 records but gave 10" in harvest(server)[1]
-    assert len(server.requests) <= 3
+@pytest.mark.parametrize("size", [0, 1, 2, 10, 11, 19, 20, 54])
+@pytest.mark.parametrize("page_size", [1, 2, 10, 100])
+def test_every_record_comes_once(size, page_size):
+    assert_whole(catalogue(size, past_the_end="exception"), harvest_page_size=page_size)
 
 
-def test_a_deletion_hidden_by_an_insertion_is_noticed():
-    server = catalogue(25)
+@pytest.mark.parametrize(
+    "switches",
+    [
+        {"page_cap": 1},
+        {"page_cap": 7},
+        *({"next_record": kind} for kind in ["overrun", "early", "stuck", "wraps", "negative", "absent"]),
+        {"order": "shuffled"},
+        {"order": "shuffled", "likes": "refused", "dates": "refused"},
+        {"order": "stored"},
+        {"order": "refused"},
+        {"window": 30},
+        {"window": 5},
+        {"window": 30, "window_fault": "empty"},
+        {"window": 30, "exception_status": 400, "order": "shuffled"},
+        {"window": 70, "likes": "refused"},
+        {"window": 70, "likes": "ignored", "dates": "ignored"},
+        {"count_cap": 37},
+        {"count_cap": 20, "window": 30, "past_the_end": "exception", "dates": "refused"},
+        {"get_only": True, "window": 30},
+        {"empty_count": "[object Object]", "window": 30},
+    ],
+    ids=str,
+)
+def test_it_copes_without_settings(switches):
+    assert_whole(catalogue(120, **switches))
+
+
+def test_fifty_thousand_records_of_one_date_behind_a_window_and_a_capped_count():
+    server = FaultyCsw(window=15_000, count_cap=10_000, past_the_end="exception")
+    for number in range(50_000):
+        put(server, f"urn:SDN:CDI:LOCAL:{number}", "2024-05-01")
+    assert_whole(server, Plan(SINCE), harvest_page_size=100)
+    assert len(server.requests) < 1000
+
+
+@pytest.mark.parametrize(
+    ("switches", "says"),
+    [
+        ({"window": 20, "likes": "refused", "dates": "refused"}, "counted 120 records but gave 40"),
+        ({"count_cap": 50, "likes": "refused", "dates": "refused"}, "stops counting at 50"),
+        ({"order": "shuffled", "likes": "refused", "dates": "none", "by_id": "refused"}, "changed place"),
+    ],
+    ids=str,
+)
+def test_what_cannot_be_had_or_proved_is_said(switches, says):
+    assert says in run(catalogue(120, **switches))[1].shortfall
+
+
+@pytest.mark.parametrize("unfit_as", ["exception", "comment", "dropped"])
+@pytest.mark.parametrize("positions", [[0], [17], [39], range(10, 22)], ids=str)
+def test_a_record_that_cannot_be_sent_is_named_and_the_others_come(unfit_as, positions):
+    server = catalogue(40, unfit_as=unfit_as)
+    names = sorted(server.revised)
+    server.unfit = {names[position] for position in positions}
+    identifiers, source = run(server)
+    assert set(identifiers) == set(names) - server.unfit
+    first = positions[0]
+    expected = (
+        names[first] if unfit_as == "exception" else f"The record after {names[first - 1]}" if first else "Record 1"
+    )
+    assert source.shortfall.startswith(f"{expected} is missing.")
+
+
+@pytest.mark.parametrize("switches", [{}, {"get_only": True}, {"get_only": True, "dates": "csw"}], ids=str)
+def test_a_date_selects_the_revised_records(switches):
+    server = catalogue(30, **switches)
+    put(server, "on the day", "2024-01-01")
+    put(server, "zoned", "2024-01-01+02:00")
+    identifiers, source = run(server, Plan(SINCE))
+    assert (identifiers, source.shortfall, source.notices) == (["on the day", "zoned"], None, [])
+
+
+@pytest.mark.parametrize("dates", ["refused", "ignored", "none"])
+def test_without_a_working_date_filter_everything_is_fetched_and_that_is_said(dates):
+    assert "cannot filter by revision date" in assert_whole(catalogue(30, dates=dates), Plan(SINCE)).notices[0]
+
+
+@pytest.mark.parametrize("by_id", ["works", "refused"])
+def test_the_sweep_finds_what_dates_cannot(by_id):
+    server = catalogue(30, by_id=by_id)
+    known = dict.fromkeys([*server.revised, "restamped", "owed", "deleted"], "2020")
+    put(server, "back-dated", "1941-01-01")
+    put(server, "undated", "")
+    put(server, "restamped", stamp="2025")
+    put(server, "owed")
+    identifiers, source = run(server, Plan(SINCE, ["owed", "deleted"], known))
+    assert (sorted(identifiers), source.gone) == (["back-dated", "owed", "restamped", "undated"], {"deleted"})
+    assert run(server, Plan(SINCE, ["owed", "deleted"]))[0] == ["owed"]
+
+
+def test_nothing_is_gone_after_an_incomplete_run():
+    server = catalogue(30, unfit_as="dropped")
+    server.unfit = {min(server.revised)}
+    assert run(server, Plan(SINCE, (), dict.fromkeys([*server.revised, "deleted"], "2020")))[1].gone == set()
+
+
+def editing(server, times):
+    """Deletes early records and adds late ones, which keeps the count and shifts every page."""
+    numbers, removed = count(), set()
 
     def edit(exchange, answer):
-        for gone in ("r000", "r001"):
-            del server.revised[gone]
-            put(server, f"z{gone}")
+        for _ in range(3):
+            removed.add(gone := min(server.revised))
+            server.remove(gone)
+            put(server, f"urn:z:{next(numbers)}")
         exchange.reply(answer)
 
-    server.faults[1] = edit
-    identifiers, shortfall = harvest(server)
-    assert "r010" in identifiers or shortfall
+    server.when = once(edit, times=times)
+    return removed
 
 
-def cut_short(exchange, answer):
-    exchange.reply(answer[:300], 200, {"Content-Length": str(len(answer))})
+@pytest.mark.parametrize("times", [1, 8])
+def test_a_catalogue_that_changes_during_the_run_loses_nothing(times):
+    server = catalogue(120)
+    before, removed = set(server.revised), editing(server, times)
+    identifiers, source = run(server, harvest_connections=1)
+    assert (before - removed - set(identifiers), source.shortfall) == (set(), None)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_any_mix_of_faults_ends_whole_or_says_what_it_lacks(seed):
+    random = Random(seed)
+
+    def maybe(*values):
+        return random.choice(values[1:]) if random.random() < 0.3 else values[0]
+
+    switches = {
+        "page_cap": maybe(None, 1, 3, 7),
+        "window": maybe(None, 4, 15, 33),
+        "window_fault": maybe("exception", "empty"),
+        "count_cap": maybe(None, 9, 25),
+        "next_record": maybe("right", "overrun", "early", "stuck", "wraps", "negative", "absent"),
+        "order": maybe("sorted", "shuffled", "stored", "refused"),
+        "dates": maybe("text", "refused", "ignored", "none"),
+        "likes": maybe("work", "refused", "ignored"),
+        "by_id": maybe("works", "refused"),
+        "unfit_as": random.choice(["exception", "comment", "dropped"]),
+        "past_the_end": maybe("empty", "exception"),
+        "exception_status": maybe(200, 400, 500),
+        "get_only": maybe(False, True),
+    }
+    server = catalogue(random.randint(0, 60), seed, **switches)
+    server.unfit = set(random.sample(sorted(server.revised), min(len(server.revised), maybe(0, 1, 3))))
+    if server.revised and random.random() < 0.3:
+        put(server, "undated", "")
+    passing = [replying(b"Busy", 503), replying(b"", 429, {"Retry-After": "0"}), cut_short]
+    server.faults = {number: random.choice(passing) for number in random.sample(range(1, 60), maybe(0, 2))}
+    before = set(server.revised)
+    removed = editing(server, maybe(0, 1, 2)) if len(before) > 10 else set()
+    plan = random.choice([Plan(), Plan(date(2022, 1, 1), (), {"deleted": "2020"})])
+    identifiers, source = run(server, plan, harvest_retries=2)
+    assert len(identifiers) == len(set(identifiers))
+    assert source.shortfall or set(identifiers) >= before - removed, switches
+    assert source.gone <= {"deleted"}
+    if switches["likes"] == "work" and switches["by_id"] == "works" and not server.unfit and not removed:
+        assert source.shortfall is None, switches
 
 
 @pytest.mark.parametrize(
     "fault",
-    [replying(b"Busy", 503), replying(EXCEPTION, 500), replying(b""), cut_short, lambda e, a: e.reply(a[:300])],
+    [
+        replying(b"Busy", 503),
+        replying(exception("Oops"), 500),
+        replying(exception("Indexing, retry later")),
+        replying(exception("Just once")),
+        replying(b""),
+        cut_short,
+        lambda exchange, answer: exchange.reply(answer[:300]),
+        lambda exchange, answer: exchange.reply(answer.replace(b"xmlns:geonet", b'xmlns:x="x" xmlns:geonet')),
+    ],
 )
-def test_a_passing_fault_is_tried_again(fault):
-    server = catalogue(25)
-    server.faults = {2: fault, 3: fault}
-    assert harvest(server) == (sorted(server.revised), None)
+def test_a_passing_fault_leaves_no_hole(fault):
+    server = catalogue(35)
+    server.when = once(fault, times=2)
+    assert_whole(server)
 
 
-def dripping(exchange, answer):
-    exchange.reply(b"", 200, {"Content-Length": str(len(answer))})
-    for byte in answer:
-        exchange.wfile.write(bytes([byte]))
-        time.sleep(0.05)
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize("wait", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True)])
+def test_retry_after_is_honoured_and_uses_up_no_retry(status, wait):
+    server, times = catalogue(5), []
+    server.when = lambda _: (
+        times.append(time.monotonic()) or (len(times) == 1 and replying(b"", status, {"Retry-After": wait()}))
+    )
+    assert_whole(server, harvest_retries=0)
+    assert times[1] - times[0] > 0.9
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause", "requests"),
+    ("fault", "cause"),
     [
-        (replying(b"<!doctype html><title>Portal</title><p>Welcome"), "an HTML page", 1),
-        (replying(EXCEPTION), "refused the request: NoApplicableCode Index is down", 1),
-        (replying(EXCEPTION, 400), "Index is down", 1),
-        (replying(b"<html/>", 404), "HTTP 404", 1),
-        (replying(b"", 301, {"Location": "/elsewhere"}), "redirects to /elsewhere", 1),
-        (replying(b"<Capabilities/>"), "answered with Capabilities", 1),
-        (replying(b"<GetRecordsResponse/>"), "no count", 1),
-        (replying(b'<!DOCTYPE a [<!ENTITY e "x">]><GetRecordsResponse>&e;</GetRecordsResponse>'), "entity", 1),
-        (replying(b""), "it is empty", 2),
-        (replying(b"<GetRecordsResponse>"), "not well-formed", 2),
-        (replying(b"Busy", 503), "HTTP 503", 2),
-        (lambda exchange, answer: time.sleep(1), "did not finish", 2),
-        (dripping, "did not finish", 2),
+        (replying(b"<!doctype html><title>Portal</title><p>Welcome"), "an HTML page"),
+        (replying(exception("Index\n is down")), "refused the request: NoApplicableCode Index is down"),
+        (replying(exception("Bad"), 400), "Bad"),
+        (replying(b"<html/>", 404), "HTTP 404"),
+        (replying(b"", 301, {"Location": "/elsewhere"}), "redirects to /elsewhere"),
+        (replying(b"", 429, {"Retry-After": "86400"}), "left alone"),
+        (replying(b"<Capabilities/>"), "answered with Capabilities"),
+        (replying(b'<GetRecordsResponse><SearchResults numberOfRecordsMatched="[object Object]"/></GetRecordsResponse>'), "no count"),
+        (replying(b'<!DOCTYPE a [<!ENTITY e "x">]><GetRecordsResponse>&e;</GetRecordsResponse>'), "entity"),
+        (replying(b""), "it is empty"),
+        (replying(b"<GetRecordsResponse>"), "not well-formed"),
+        (replying(b"Busy", 503), "HTTP 503"),
+        (lambda exchange, answer: time.sleep(1), "did not finish"),
+        (dripping, "did not finish"),
     ],
-)
-def test_a_lasting_fault_is_named_in_one_line(fault, cause, requests):
-    server = catalogue(3)
-    server.always = fault
-    identifiers, shortfall = harvest(server, harvest_retries=1, harvest_timeout=0.5)
-    assert (identifiers, len(server.requests)) == ([], requests)
-    assert cause in shortfall
-    assert "\n" not in shortfall
+)  # fmt: skip
+def test_a_lasting_fault_is_named_in_one_line_after_few_requests(fault, cause):
+    server = catalogue(3, when=lambda _: fault)
+    identifiers, source = run(server, harvest_retries=1, harvest_timeout=0.3)
+    assert (identifiers, len(server.requests) <= 4) == ([], True)
+    assert cause in source.shortfall
+    assert "\n" not in source.shortfall
+
+
+def test_a_server_that_dies_halfway_is_given_up_quickly():
+    server = catalogue(500)
+    server.when = lambda _: len(server.requests) > 25 and replying(b"Down", 502)
+    identifiers, source = run(server, harvest_retries=1)
+    assert (0 < len(identifiers) < 500, "HTTP 502" in source.shortfall, len(server.requests) < 200) == (
+        True,
+        True,
+        True,
+    )
 
 
 def test_an_unreachable_server_is_named():
-    source = Csw(url := f"http://127.0.0.1:{free_port()}/csw", None, (), Settings())
+    source = Csw(url := f"http://127.0.0.1:{free_port()}/csw", Plan(), Settings())
     assert list(source.records()) == []
     assert source.shortfall.startswith(f"{url} cannot be reached")
 
 
-def test_an_oversized_record_does_not_stop_its_page():
+def test_it_is_polite_and_asks_in_the_form_that_servers_want():
+    server = catalogue(200, latency=0.02, credentials="me:secret")
+    assert_whole(server, credentials=("me", "secret"), harvest_connections=3)
+    assert server.busiest == 3
+    assert all(headers["User-Agent"].startswith("cdi-service/") for headers in server.headers)
+    assert {query.order for query in server.requests if query.detail == "full"} == {"ASC"}
+    shortfall = run(server, credentials=("me", "wrong"))[1].shortfall
+    assert ("wants credentials" in shortfall, "wrong" in shortfall) == (True, False)
+
+
+def test_a_bad_record_does_not_spoil_its_page():
     server = catalogue(3)
-    put(server, "r001", filler="x" * (limits.RECORD_BYTES + 1))
-    with server.served() as url:
-        source = Csw(url, None, (), Settings())
-        assert [bool(raw.unreadable) for raw in source.records()] == [False, True, False]
-    assert source.shortfall is None
+    put(server, "huge", filler="x" * (limits.RECORD_BYTES + 1))
+    put(server, "malformed", filler="<title>Fish & chips</titel>")
+    assert_whole(server)
 
 
 def test_an_oversized_answer_is_asked_for_in_smaller_pages(monkeypatch):
-    monkeypatch.setattr(limits, "CSW_ANSWER_BYTES", 800)
-    server = catalogue(12)
-    assert harvest(server) == (sorted(server.revised), None)
+    monkeypatch.setattr(limits, "CSW_ANSWER_BYTES", 900)
+    assert_whole(catalogue(25))
 
 
-def canonical(element):
-    return etree.tostring(element, method="c14n")
-
-
-def records_by_lxml(content):
-    root = parse(content.lstrip())
-    return [
-        parse(etree.tostring(one, with_tail=False, encoding="UTF-8"))
-        for one in next(root.iter("{*}SearchResults"), root).iterchildren("*")
-    ]
-
-
-def assert_cut_as_lxml_would(content):
-    cut = protocol.read_page(Answer.parsed(content)).records
-    assert [canonical(parse(raw.xml)) for raw in cut] == list(map(canonical, records_by_lxml(content)))
-    return cut
-
-
-def test_captured_answers_give_the_records_that_they_hold(data):
-    pages = [path.read_bytes() for path in (data / "csw").glob("*-iso-*.xml")]
-    assert sum(len(assert_cut_as_lxml_would(content)) for content in pages) > 20
-
-
-PIECES = [
-    "<g:fileIdentifier>é</g:fileIdentifier>",
-    "<g:fileIdentifier/>",
-    "<g:title>é &amp; \\1</g:title>",
-    "<!-- </g:MD_Metadata> -->",
-    "<!-- </g:fileIdentifier> -->",
-    "<![CDATA[</g:fileIdentifier></g:MD_Metadata><g:MD_Metadata>]]>",
-    "<g:MD_Metadata><g:fileIdentifier/></g:MD_Metadata>",
-    "<g:a><g:fileIdentifier>b</g:fileIdentifier></g:a>",
-    "_Metadata>",
-]
-
-
-@settings(max_examples=500)
-@given(
-    st.lists(st.lists(st.sampled_from(PIECES), max_size=4), max_size=3),
-    st.sampled_from(["UTF-8", "UTF-16", "ISO-8859-1"]),
-)
-def test_whatever_records_hold_they_are_cut_out_whole(records, encoding):
-    inner = "\n".join(f"<g:MD_Metadata>{''.join(pieces)}</g:MD_Metadata>" for pieces in records)
-    envelope = f'<GetRecordByIdResponse xmlns:g="{NAMESPACES["gmd"]}">{inner}</GetRecordByIdResponse>'
-    assert_cut_as_lxml_would(f'<?xml version="1.0" encoding="{encoding}"?>{envelope}'.encode(encoding))
-
-
-def test_a_malformed_record_does_not_spoil_its_page():
+def test_every_child_of_the_results_is_accounted_for():
     server = catalogue(3)
-    put(server, "r001", filler="<title>Fish & chips</titel>")
-    assert harvest(server) == (sorted(server.revised), None)
-
-
-def test_pages_that_differ_in_their_envelopes_still_overlap():
-    server = catalogue(25)
-    server.faults[2] = lambda exchange, answer: exchange.reply(answer.replace(b"xmlns:csw", b'xmlns:x="x" xmlns:csw'))
-    assert harvest(server) == (sorted(server.revised), None)
-
-
-def test_owed_records_come_from_a_server_that_refuses_get_record_by_id():
-    server = catalogue(15)
-    server.faults[2] = replying(EXCEPTION)
-    assert harvest(server, date(2024, 1, 1), again=["gone", "r012"]) == (["r012"], None)
+    put(server, "twice")
+    server.put_xml("twice again", "2020", server.xml("twice").replace(b">2020<", b">2021<"))
+    server.put_xml("other schema", "2020", b"<Record>Dublin Core</Record>")
+    identifiers, source = run(server)
+    assert (identifiers.count("twice"), identifiers.count(None), source.shortfall) == (2, 1, None)

@@ -1,6 +1,10 @@
 import subprocess
 import sys
 import threading
+import time
+from functools import partial
+from itertools import count
+from random import Random
 
 import psutil
 import pytest
@@ -10,7 +14,7 @@ from cdi_core import tables
 from cdi_core.errors import CdiError
 from cdi_core.record import URN_PREFIX
 from tests.network import counts
-from tests.samples import record, xml
+from tests.samples import BAD_CODE, record, xml
 
 # Runs `cdi promote`, and sends it SIGKILL just after its Nth statement that writes.
 KILLED_PROMOTION = """
@@ -47,11 +51,18 @@ def test_a_promotion_killed_after_any_statement_leaves_all_or_nothing(network, m
 
 @pytest.fixture
 def stalled(network, monkeypatch):
-    """A `cdi harvest` with its workers running, held up in its seventh page."""
+    """A `cdi harvest` with its workers running, held up in its last pages."""
     for number in range(800):
         network.csw.put_xml(f"{URN_PREFIX}r{number:03}", "2020", xml(f"r{number:03}"))
     waiting, go_on = threading.Event(), threading.Event()
-    network.csw.faults[7] = lambda exchange, answer: (waiting.set(), go_on.wait(60), exchange.reply(answer))
+
+    def stall(exchange, answer):
+        time.sleep(2)
+        waiting.set()
+        go_on.wait(60)
+        exchange.reply(answer)
+
+    network.csw.when = lambda query: query.start > 700 and query.size > 1 and not waiting.is_set() and stall
     monkeypatch.setenv("CDI_WORKERS", "2")
     with network.start("harvest", "nordic") as process:
         assert waiting.wait(60)
@@ -59,7 +70,7 @@ def stalled(network, monkeypatch):
         go_on.set()
 
 
-def test_a_killed_harvest_blocks_nothing_and_leaves_no_worker(network, stalled):
+def test_a_killed_harvest_goes_on_where_it_was_and_leaves_no_worker(network, stalled):
     process, _ = stalled
     with pytest.raises(CdiError, match="Another harvest or upload for nordic is running"):
         network.harvest()
@@ -69,8 +80,14 @@ def test_a_killed_harvest_blocks_nothing_and_leaves_no_worker(network, stalled):
     _, alive = psutil.wait_procs(workers, timeout=5)
     assert workers
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
-    assert counts(network.harvest()) == {"new": 800}
-    assert (network.batch(1).status, "interrupted" in network.batch(1).shortfall) == ("failed", True)
+    held = network.batch(1).counts.received
+    network.csw.requests.clear()
+    batch = network.harvest()
+    assert (batch.id, batch.complete, counts(batch), held >= 300) == (1, True, {"new": 800}, True)
+    assert (
+        sum(len(query.ids or [None] * query.size) for query in network.csw.requests if query.detail == "full")
+        == 800 - held
+    )
 
 
 def test_removing_a_batch_stops_its_harvest(network, stalled):
@@ -86,6 +103,36 @@ def test_a_batch_whose_checking_was_cut_off_can_be_checked_again(network, monkey
         patch.setattr("staging.ledger.write", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             network.harvest()
-    with pytest.raises(CdiError, match="cdi batch recheck 1"):
-        network.harvest()
-    assert counts(network.intake.recheck(1)) == {"new": 1}
+    assert (network.batch(1).status, counts(network.harvest())) == ("checking", {"new": 1})
+
+
+def _count_down(left, asked, query):
+    if query.detail == "full" and next(left) <= 0:
+        asked.set()
+
+
+def test_twenty_kills_at_random_moments_end_in_the_same_batch_as_none(network):
+    for number in range(3000):
+        network.csw.put(record(f"r{number:04}", **(BAD_CODE if number % 50 == 0 else {})))
+    network.csw.put_xml("nameless", "2020", xml().replace(b"urn:SDN:CDI:LOCAL:a<", b"<"))
+
+    def contents(number):
+        return sorted(network.json("batch", "records", number), key=str), sorted(
+            network.errors(network.batch(number)), key=str
+        )
+
+    network.remove(network.harvest())
+    random, progress = Random(4), set()
+    for _ in range(20):
+        # The kill comes a random while after a random request for records.
+        asked, left = threading.Event(), count(random.randint(0, 12), -1)
+        network.csw.when = partial(_count_down, left, asked)
+        with network.start("harvest", "nordic") as process:
+            while not asked.wait(0.01):
+                assert process.poll() is None, "it ended before it was killed"
+            time.sleep(random.uniform(0, 0.05))
+            process.kill()
+        progress.add(network.batch(2).counts.received)
+    batch = network.harvest()
+    assert (batch.id, batch.complete, len(progress) > 2) == (2, True, True)
+    assert contents(2) == contents(1)

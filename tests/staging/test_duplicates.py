@@ -193,3 +193,49 @@ def test_planted_copies_are_found_and_look_alikes_are_not(two):
         pairs += [pair[:2] for pair in two.pairs(batch)]
     recall, precision = recall_and_precision(plants, pairs)
     assert (recall >= 0.99, precision >= 0.95) == (True, True), (recall, precision)
+
+
+def at(local_id, minute):
+    return copy("a", local_id, start=f"2020-05-01T12:{minute}:00", end=f"2020-05-01T12:{minute}:00")
+
+
+def test_a_kept_pair_hides_no_other(network):
+    batch = network.decide(network.submit(at("a", 10), at("b", 30), at("c", 20)), "keep", "c")
+    assert (batch.status, network.pairs(batch)) == ("decisions", [("c", "b", "near")])
+
+
+def test_one_word_settles_a_group(network):
+    batch = network.submit(*(copy("a", f"r{number}") for number in range(40)))
+    assert counts(network.release(network.decide(batch, "keep"))) == {"new": 40}
+
+
+def test_a_later_drop_does_not_undo_an_earlier_keep(two):
+    two.release(two.submit(at("a", 10)))
+    other = two.submit(theirs("x", "x"), provider="fjord")
+    batch = two.decide(two.submit(at("b", 20)), "keep")
+    two.submit(theirs("a", "z", start="2020-05-01T12:30:00", end="2020-05-01T12:30:00"), provider="fjord")
+    two.release(two.decide(two.release(batch), "drop", "b"))
+    two.remove(other)
+    assert counts(two.submit(at("b", 20))) == {"new": 1}
+
+
+def test_after_a_keep_the_other_of_the_pair_can_still_be_dropped(network):
+    batch = network.decide(network.submit(xml("a"), copy("a", "b")), "keep", "b")
+    assert network.pairs(batch, decided=True) == [("b", "a", "exact")]
+    network.release(network.decide(batch, "drop", "a"))
+    assert network.production().keys() == {"b"}
+
+
+def test_a_record_that_came_back_is_announced_and_survives_a_removal(network):
+    network.release(network.decide(network.submit(xml("a"), copy("a", "b")), "drop"))
+    network.withdraw("a")
+    network.remove(network.harvest())
+    batch = network.harvest()
+    assert (counts(batch), batch.notice.endswith(": b.")) == ({"new": 1}, True)
+
+
+def test_a_roll_back_forgets_its_keeps(network):
+    network.release(network.submit(xml()))
+    older = xml(revision_date="1999-01-01")
+    network.roll_back(network.release(network.decide(network.submit(older), "keep")))
+    assert network.submit(older).status == "decisions"

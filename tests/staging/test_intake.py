@@ -128,13 +128,13 @@ def test_a_batch_waits_for_vocabularies_and_needs_no_new_harvest(bare):
     bare.register()
     bare.csw.put(record("a"))
     bare.csw.put(record("b", **BAD_CODE))
-    batch = bare.harvest()
+    batch, requests = bare.harvest(), len(bare.csw.requests)
     assert (batch.status, "P02" in batch.waits_for) == ("checking", True)
     with pytest.raises(CdiError, match="waits for"):
         bare.approve(batch)
     bare.load_vocabularies()
     (batch,) = bare.intake.recheck_waiting()
-    assert (batch.status, counts(batch), len(bare.csw.requests)) == ("review", {"new": 1, "invalid": 1}, 1)
+    assert (batch.status, counts(batch), len(bare.csw.requests)) == ("review", {"new": 1, "invalid": 1}, requests)
     assert bare.errors(batch) == [("b", "unknown-code")]
 
 
@@ -160,7 +160,7 @@ def test_the_second_harvest_starts_a_week_before_the_first(network):
 def test_a_harvest_that_leaves_a_gap_moves_no_watermark(network):
     network.csw.put(record("old"))
     network.csw.put(record("recent", revision_date=TODAY))
-    network.release(network.harvest(date.fromisoformat(TODAY)))
+    network.release(network.harvest(date.fromisoformat(TODAY), sweep=False))
     assert counts(network.harvest()) == {"new": 1, "unchanged": 1}
 
 
@@ -174,15 +174,16 @@ def test_a_new_address_is_harvested_in_full(network):
 def test_an_incomplete_batch_may_be_promoted_but_moves_no_watermark(network):
     for local_id in "abcde":
         network.csw.put(record(local_id))
-    network.csw.page_cap, network.csw.faults = 3, {2: replying(b"Gone", 410)}
+    network.csw.unfit = {f"{URN_PREFIX}d", f"{URN_PREFIX}e"}
     batch = network.release(network.harvest())
-    assert (batch.complete, counts(batch), "HTTP 410" in batch.shortfall) == (False, {"new": 3}, True)
+    assert (batch.complete, counts(batch), "LOCAL:d is missing" in batch.shortfall) == (False, {"new": 3}, True)
+    network.csw.unfit = set()
     assert counts(network.harvest()) == {"new": 2, "unchanged": 3}
 
 
 def test_a_failed_harvest_is_not_an_empty_one_and_blocks_nothing(network):
     network.csw.put(record())
-    network.csw.faults = {1: replying(b"<html/>")}
+    network.csw.faults = dict.fromkeys([1, 2], replying(b"<html/>"))
     assert network.harvest().status == "failed"
     assert counts(network.harvest()) == {"new": 1}
 

@@ -97,16 +97,26 @@ def test_the_index_finds_what_trying_every_pair_finds(random, middle):
         }
 
 
-@pytest.mark.parametrize("mooring", [False, True])
-def test_ten_thousand_at_one_place_and_time_take_few_comparisons(mooring, monkeypatch):
+@pytest.mark.parametrize(
+    ("changes", "pairs"),
+    [
+        (lambda n: {}, 9_999),
+        (lambda n: {"depths": (n * 1.0, n * 1.0)}, 0),
+        (lambda n: {"depths": (n * 2.0, n * 2.0 + 2)}, 0),
+        (lambda n: {"box": (4.123, 4.123, *[52.456 + n // 5000 * 0.07] * 2)}, 9_998),
+    ],
+    ids=["one stack", "sensors", "layers", "two stacks"],
+)
+def test_ten_thousand_at_one_place_and_time_take_few_comparisons(changes, pairs, monkeypatch):
     base, calls, near = cast(), [], likeness.near
     monkeypatch.setattr(likeness, "near", lambda *pair: calls.append(0) or near(*pair))
-    prints = [replace(base, likeness=b"%d" % n, depths=(n * 1.0, n * 1.0) if mooring else None) for n in range(10_000)]
+    prints = [replace(base, likeness=b"%d" % n, **changes(n)) for n in range(10_000)]
     everything = [Known(n, (1, str(n)), b"", cells_around(base, 0, 0)[0], one) for n, one in enumerate(prints)]
     index = Neighbours(everything, SETTINGS)
     twins = [twin for own in everything for twin in index.twins(own, reach(base, SETTINGS), 1, before=own.entry_id)]
-    assert [twin.other.entry_id for twin in twins] == ([] if mooring else [0] * 9_999)
-    assert len(calls) < 30_000
+    assert len(twins) == pairs
+    assert {twin.other.entry_id for twin in twins} <= {0, 5000}
+    assert len(calls) < 50_000
 
 
 @pytest.mark.parametrize(
@@ -119,6 +129,7 @@ def test_ten_thousand_at_one_place_and_time_take_few_comparisons(mooring, monkey
         ({}, {"at": (4.123, 53.456)}, "by 111 km"),
         ({"at": (179.99, 0)}, {"at": (-179.99, 0)}, None),
         ({"at": (170, -170, 0, 5)}, {"at": (-175, -160, 0, 5)}, None),
+        ({"time": "2020-05"}, {"time": "2020-05-17T10:00:00"}, None),
         ({}, {"time": "2020-04-01T12:00:00"}, "by 30 days"),
         ({}, {"time": "2020-05-01T14:00:00", "end": "2024-01-01"}, None),
     ],

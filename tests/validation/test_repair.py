@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,9 +11,9 @@ from cdi_core.raw import RawRecord
 from cdi_core.reader import read
 from cdi_core.record import Term
 from cdi_core.xml import parse
-from tests.network import json_of, run_cdi
+from tests.network import CDI, json_of, run_cdi
 from tests.samples import edited, record, xml
-from tests.validation.checking import CHECKER, after, changed, holding, text
+from tests.validation.checking import CHECKER, after, changed, holding, text, without
 from validation import content_model
 from validation.repair import repair
 
@@ -45,8 +48,9 @@ def to_the_end(element):
         (GOOD.replace(b">4.50<", b">4.5<").replace(b">-0.50<", b">-.5<"), "two-decimals"),
         (edited(GOOD, ">research vessel<", ">research ship<"), "outdated-label"),
         (b"\n" + GOOD, "xml"),
+        (changed(GOOD, after("gmd:keyword", "<keyword/>" * 250)), "empty-element"),
     ],
-    ids=range(10),
+    ids=range(11),
 )  # fmt: skip
 def test_a_mechanical_fault_is_mended_and_nothing_else_changes(content, rule):
     result = mend(content)
@@ -66,8 +70,13 @@ def test_a_mechanical_fault_is_mended_and_nothing_else_changes(content, rule):
         GOOD.replace(b"urn:SDN:CDI:LOCAL:", b"urn:SDN:CSR:LOCAL:"),
         changed(GOOD, holding("gmd:abstract", "<gco:CharacterString/>")),
         changed(GOOD, holding("gmd:electronicMailAddress", "<gco:CharacterString/>")),
+        xml(access=(Term("CB", "restricted, on request only"),), parameters=(Term("TEMP", "Salinity"),)),
+        GOOD.replace(b"urn:SDN:CDI:LOCAL:", b"SDN:CDI:LOCAL:"),
+        changed(
+            GOOD, without("gmd:electronicMailAddress"), holding("gmd:electronicMailAddress", "<gco:CharacterString/>")
+        ),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_what_takes_a_guess_is_left_byte_for_byte(content):
     assert (mend(content).raw.xml, mend(content).repairs) == (content, [])
@@ -130,3 +139,12 @@ def test_real_records_become_valid_and_swapped_corners_are_flagged(data, tmp_pat
         assert [term.code for term in now.parameters + now.instruments] == [
             term.code for term in was.parameters + was.instruments
         ]
+
+
+def test_a_reader_that_leaves_early_does_not_stop_the_copies(network):
+    folder = network.files(*[GOOD.replace(b"urn:SDN:CDI:LOCAL:", b"")] * 20)
+    command = [*CDI, "repair", folder, "--out", network.folder / "out", "--json"]
+    environment = os.environ | {"CDI_DATABASE_URL": network.settings.database_url}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert (process.returncode, len(list((network.folder / "out").iterdir()))) == (0, 20)

@@ -1,5 +1,7 @@
 """For each rule, a record that breaks it and no other."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -173,6 +175,10 @@ BREAKS = {
     "extended-name": bad(extended("codelistElement", "shortName")),
     "extended-condition": bad(extended("codelist", "shortName", "conditional")),
     "extended-domain": bad(extended("class", "shortName", "optional")),
+    "title": bad(holding("gmd:citation", ""), attribute("gmd:citation", qualified("gco:nilReason"), "missing")),
+    "one-period": bad(twice("gmd:temporalElement"), attribute("gml:TimePeriod", qualified("gml:id"), "other")),
+    "geometry-kind": changed(track((1, 51), (2, 52)), holding("gmd:polygon", '<gml:Point gml:id="p"><gml:pos>999 999</gml:pos></gml:Point>')),
+    "doubtful-label": xml(parameters=(Term("TEMP", "Salinity"),)),
     "originator": xml(originators=()),
     "custodian-role": bad(code("gmd:pointOfContact/*/gmd:role", "originator")),
     "revision-date": xml(revision_date=None),
@@ -231,8 +237,14 @@ WRAPPED = ((179, 1), (-179, 1), (-179, 3), (179, 3), (179, 1))
         area(((0, 80), (120, 82), (-120, 80), (-60, 85), (0, 80)), box=(-180, 180, 80, 90)),
         xml(author=replace(samples.STATION.author, name="Example Nordic Marine Data Centre (ENMDC)")),
         bad(after(CITED_ID, f"<identifier><MD_Identifier>{strings('code')}</MD_Identifier></identifier>")),
+        bad(
+            after(
+                "gmd:otherConstraints",
+                '<otherConstraints><gmx:Anchor xlink:href="https://example.org/noLimitations">none</gmx:Anchor></otherConstraints>',
+            )
+        ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_only_looks_odd_draws_no_finding(content):
     assert findings(content) == []
@@ -343,3 +355,29 @@ def test_schema_verdicts_agree_with_a_second_validator():
     for rule, content in BREAKS.items():
         if isinstance(content, bytes) and rule != "xml":
             assert CHECKER.check(RawRecord("a.xml", content)).schema_valid == other.is_valid(content.decode()), rule
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "identificationInfo",
+        "distributionInfo",
+        "dataQualityInfo",
+        "citation",
+        "pointOfContact",
+        "extent",
+        "geographicElement",
+        "temporalElement",
+        "distributor",
+        "distributionFormat",
+        "transferOptions",
+    ],
+)
+def test_a_nil_reason_does_not_stand_for_what_a_record_needs(name):
+    content = bad(holding(f"gmd:{name}", ""), attribute(f"gmd:{name}", qualified("gco:nilReason"), "missing"))
+    assert any(one.is_error for one in findings(content))
+
+
+def test_a_record_on_one_line_hides_no_fault():
+    content = re.sub(rb">\s+<", b"><", changed(xml(start="yesterday"), text("gmd:transferSize/*", "big")))
+    assert [one.rule for one in findings(content)] == ["schema", "unreadable-value"]

@@ -45,6 +45,9 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("folded_name", sa.Text(), nullable=False),
         sa.Column("csw_url", sa.Text(), nullable=True),
+        sa.Column("emails", sa.JSON(), nullable=False),
+        sa.Column("csw_user", sa.Text(), nullable=True),
+        sa.Column("csw_password", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="provider_pk"),
         sa.UniqueConstraint("folded_name", name="provider_folded_name_uq"),
     )
@@ -77,6 +80,8 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("complete", sa.Boolean(), nullable=False),
         sa.Column("shortfall", sa.Text(), nullable=True),
+        sa.Column("warned", sa.Integer(), nullable=False),
+        sa.Column("notice", sa.Text(), nullable=True),
         sa.Column("waits_for", sa.Text(), nullable=True),
         sa.Column("counts", sa.JSON(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
@@ -95,6 +100,7 @@ def upgrade() -> None:
         sa.Column("dictionary_id", BIG_ID, nullable=False),
         sa.Column("xml", sa.LargeBinary(), nullable=False),
         sa.Column("fields", sa.LargeBinary(), nullable=True),
+        sa.Column("repaired", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["dictionary_id"], ["dictionary.id"], name="document_dictionary_id_fk"),
         sa.PrimaryKeyConstraint("sha256", name="document_pk"),
     )
@@ -104,6 +110,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("identifier", sa.Text(), nullable=False),
         sa.Column("sha256", sa.LargeBinary(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
         sa.Column("entry_id", BIG_ID, nullable=False),
         sa.ForeignKeyConstraint(["provider_id"], ["provider.id"], name="ledger_provider_id_fk"),
         sa.PrimaryKeyConstraint("provider_id", "source", "identifier", name="ledger_pk"),
@@ -136,6 +143,8 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("identifier", sa.Text(), nullable=True),
+        sa.Column("stamp", sa.Text(), nullable=True),
+        sa.Column("deletes", sa.Boolean(), nullable=False),
         sa.Column("edmo_code", sa.Integer(), nullable=True),
         sa.Column("local_id", sa.Text(), nullable=True),
         sa.Column("sha256", sa.LargeBinary(), nullable=True),
@@ -169,6 +178,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("hold IS NOT NULL"),
         postgresql_where=sa.text("hold IS NOT NULL"),
+    )
+    op.create_table(
+        "notice",
+        sa.Column("batch_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["batch_id"], ["batch.id"], name="notice_batch_id_fk"),
+        sa.PrimaryKeyConstraint("batch_id", "kind", name="notice_pk"),
     )
     op.create_table(
         "pair",
@@ -210,7 +227,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("batch_id", sa.Integer(), nullable=False),
         sa.Column("entry_id", BIG_ID, nullable=False),
-        sa.Column("sha256", sa.LargeBinary(), nullable=False),
+        sa.Column("sha256", sa.LargeBinary(), nullable=True),
         sa.Column("earlier_version", sa.Integer(), nullable=True),
         sa.Column("earlier_withdrawn_version", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["batch_id"], ["batch.id"], name="version_batch_id_fk"),

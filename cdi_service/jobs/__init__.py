@@ -1,0 +1,1 @@
+"""Work that runs unattended: harvests, promotion, vocabularies and mail."""

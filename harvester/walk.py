@@ -1,0 +1,222 @@
+"""Gets every record of a slice: walk its pages, verify them, and split the slice where that cannot be done."""
+
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import batched, chain
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cdi_core.errors import excerpt
+from cdi_core.raw import RawRecord
+from cdi_core.settings import Settings
+from harvester.client import CswError, OutOfReachError
+from harvester.query import Detail, Slice
+from harvester.server import FAR_AHEAD, LONG_AGO, Server
+
+_PASSES = 25
+_BAD_POSITIONS = 200
+_SMALL_PAGE = 10
+
+# A name, and a number that tells apart records that have one name or none.
+type Key = tuple[str, int]
+
+
+class Run(NamedTuple):
+    """Records that came in one answer, and so lay side by side at one moment."""
+
+    start: int
+    matched: int
+    records: list[RawRecord]
+    fault: str | None = None  # why the one position asked for is empty
+
+
+@dataclass
+class Pass:
+    keys: set[Key] = field(default_factory=set)
+    bad: dict[int, str] = field(default_factory=dict)
+    # Each run starts with the last record of the one before, so nothing can have slipped between them.
+    linked: bool = True
+    contradicted: bool = False
+
+
+class Walk:
+    def __init__(
+        self, server: Server, pool: Executor, detail: Detail, settings: Settings, fall_short: Callable[[str], None]
+    ) -> None:
+        self._server, self._pool, self._detail, self._fall_short = server, pool, detail, fall_short
+        self._ahead, self.page_size = settings.harvest_connections + 1, settings.harvest_page_size
+        self._size_tried = 1
+        self._largest_slice: int | None = None
+        self._seen: set[Key] = set()
+        self._bad = 0
+
+    def cover(self, whole: Slice) -> Iterator[RawRecord]:
+        """Gives each record once, and calls `fall_short` for whatever it cannot get or prove."""
+        todo, parts = [whole], 0
+        while todo:
+            todo += reversed((yield from self._part(todo.pop())))
+            parts += 1
+        if parts > 1 and len(self._seen) < (matched := self._server.count(whole)):
+            self._lacking(matched, len(self._seen), "Its filters leave some out. Have the data centre check its index.")
+
+    def _part(self, part: Slice) -> Generator[RawRecord, None, list[Slice]]:
+        """Returns the smaller slices to get instead, if any."""
+        if not (matched := self._server.count(part)):
+            return []
+        if self._largest_slice and matched > self._largest_slice and (smaller := self._split(part)):
+            return smaller
+        capped = self._server.is_capped(part, matched)
+        window = self._server.window(part, matched) if matched > self._size_tried else None
+        if capped or window:
+            self._largest_slice = min(window or matched - 1, self._largest_slice or matched)
+            if capped and not self._server.identifiers_work:
+                self._fall_short(
+                    f"{self._server.url} stops counting at {matched:,} and cannot filter by identifier, so nothing "
+                    "shows that every record came. Have the data centre raise that limit."
+                )
+            if smaller := self._split(part):
+                return smaller
+        return (yield from self._passes(part, matched, window))
+
+    def _passes(self, part: Slice, matched: int, window: int | None) -> Generator[RawRecord, None, list[Slice]]:
+        keys: set[Key] = set()
+        for attempt in range(_PASSES):
+            before = len(keys)
+            # From the other end, a window shows as many again.
+            done = yield from self._pass(part, matched, window, descending=bool(window and attempt % 2))
+            keys |= done.keys
+            if done.linked and not done.contradicted and not done.bad and len(done.keys) == matched:
+                return []
+            now = self._server.count(part)
+            if attempt and (done.contradicted or now != matched) and (smaller := self._split(part)):
+                # The order does not hold, or the catalogue keeps changing. One page is still one moment.
+                self._largest_slice = self.page_size
+                return smaller
+            settled, matched = now == matched and not (done.contradicted and attempt == 0), now
+            if settled and (len(keys) + len(done.bad) >= matched or (len(keys) == before and attempt >= 3)):
+                break
+        self._verify(part, matched, keys, done.bad)
+        return []
+
+    def _pass(
+        self, part: Slice, matched: int, window: int | None, *, descending: bool
+    ) -> Generator[RawRecord, None, Pass]:
+        last, done = min(matched, window or matched), Pass()
+        runs = partial(self._runs, part, descending)
+        first = self._learn_page_size(part, last, descending)
+        size = self.page_size
+        spans = [(start, min(size, last - start + 1)) for start in range(1, max(2, last + (size == 1)), size - 1 or 1)]
+        rest = self._pool.map(runs, spans[len(first) :], buffersize=self._ahead)
+        previous: Run | None = None
+        for run in chain(first, chain.from_iterable(rest)):
+            done.contradicted |= run.matched != matched
+            if run.fault:
+                done.bad[run.start] = run.fault
+            if (
+                previous
+                and previous.records
+                and run.records
+                and previous.start + len(previous.records) - 1 == run.start
+            ):
+                done.contradicted |= previous.records[-1].name != run.records[0].name
+            else:
+                done.linked &= previous is None
+            previous = run
+            for key, raw in _keyed(run.records):
+                done.keys.add(key)
+                if key not in self._seen:
+                    self._seen.add(key)
+                    yield raw
+            if len(done.bad) + self._bad > _BAD_POSITIONS:
+                raise OutOfReachError(f"Over {_BAD_POSITIONS} records could not be had. {run.fault or ''}")
+        return done
+
+    def _learn_page_size(self, part: Slice, last: int, descending: bool) -> list[Run]:
+        """Servers cut pages without saying so. Returns the first page, if that came whole."""
+        for size in dict.fromkeys(min(last, size) for size in (self.page_size, self.page_size // 4, _SMALL_PAGE)):
+            if size <= self._size_tried or size > self.page_size:
+                return []
+            with suppress(CswError):
+                matched, records = self._server.page(part, 1, size, self._detail, descending=descending)
+                if records:
+                    whole = len(records) >= min(size, matched)
+                    self._size_tried = size if whole else len(records)
+                    self.page_size = self.page_size if whole and size == last else self._size_tried
+                    return [Run(1, matched, records[:size])] if whole else []
+        self.page_size = self._size_tried = min(self.page_size, _SMALL_PAGE)
+        return []
+
+    def _runs(self, part: Slice, descending: bool, span: tuple[int, int]) -> list[Run]:
+        """Halves a page that fails or comes short, down to the positions at fault."""
+        start, size = span
+        for _ in range(1 if size > 1 else 2):
+            try:
+                matched, records = self._server.page(part, start, size, self._detail, descending=descending)
+            except CswError as error:
+                fault = str(error)
+                continue
+            if len(records) >= min(size, matched - start + 1):
+                return [Run(start, matched, records[:size])]
+            fault = "The server counts it, but leaves it out. It may have no ISO form."
+        if size > 1:
+            half = (size + 1) // 2
+            spans = [(start, half), (start + half - 1, size - half + 1) if size > 2 else (start + 1, 1)]
+            return [run for span in spans for run in self._runs(part, descending, span)]
+        # Raises if the server answers nothing any more, which is no fault of this record.
+        matched = self._server.count(part)
+        return [Run(start, matched, [], fault if start <= matched else None)]
+
+    def _split(self, part: Slice) -> list[Slice]:
+        """Two slices that hold the same records: by one more character of an identifier, or else by date."""
+        if self._server.identifiers_work:
+            prefix, known = (part.like or "%"), self._server.sample(part)
+            if not known or not prefix.endswith("%"):
+                return []
+            child = f"{known[: len(prefix)]}%" if len(known) >= len(prefix) else known
+            if child in part.unlike:
+                return []
+            return [replace(part, like=child, unlike=()), replace(part, unlike=(*part.unlike, child))]
+        since, before = part.since or LONG_AGO, part.before or FAR_AHEAD
+        if (before - since).days < 2 or not self._server.dates_work:
+            return []
+        middle = since + (before - since) // 2
+        return [replace(part, since=since, before=middle), replace(part, since=middle)]
+
+    def _verify(self, part: Slice, matched: int, keys: set[Key], bad: dict[int, str]) -> None:
+        """Without linked pages, the proof is that as many records as counted have come, and all still exist."""
+        self._bad += len(bad)
+        for position, fault in sorted(bad.items()):
+            own, near = self._server.at(part, position), position > 1 and self._server.at(part, position - 1)
+            which = own.name if own else f"The record after {near.name}" if near else f"Record {position:,}"
+            self._fall_short(f"{excerpt(which, 300)} is missing. {fault}")
+        if len(keys) + len(bad) < matched:
+            self._lacking(matched, len(keys), "Its order is unstable or its window too small, and no filter helps.")
+        elif not bad and not self._still_there(keys, matched):
+            self._fall_short(
+                f"The records of {self._server.url} changed place during the harvest, and nothing shows that every "
+                "one came. Harvest again when the catalogue is not being edited."
+            )
+
+    def _still_there(self, keys: set[Key], matched: int) -> bool:
+        groups = batched(sorted({name for name, _ in keys}), 20, strict=False)
+        with suppress(CswError):
+            answers = self._pool.map(partial(self._server.by_id, detail="brief"), groups, buffersize=self._ahead)
+            there = {raw.name for raw in chain.from_iterable(answers)}
+            return sum(name in there for name, _ in keys) >= matched
+        return False
+
+    def _lacking(self, matched: int, received: int, why: str) -> None:
+        self._fall_short(f"{self._server.url} counted {matched:,} records but gave {received:,}. {why}")
+
+
+def _keyed(records: Iterable[RawRecord]) -> Iterator[tuple[Key, RawRecord]]:
+    """Only within one answer is a repeated identifier surely another record."""
+    repeats: Counter[str] = Counter()
+    for raw in records:
+        yield (raw.name, repeats[raw.name] if raw.identifier else hash(raw.xml)), raw
+        repeats[raw.name] += 1
