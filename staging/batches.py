@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from cdi_core import audit
 from cdi_core.errors import CdiError
@@ -124,6 +124,29 @@ def get(connection: Connection, number: int, *, lock: bool = False) -> Batch:
 def open_batch(connection: Connection, provider_id: int) -> Batch | None:
     found = where(connection, batch.c.provider_id == provider_id, batch.c.status.in_(OPEN_STATUSES), lock=True)
     return found[0] if found else None
+
+
+def start(
+    connection: Connection,
+    provider_id: int,
+    source: Origin,
+    address: str | None = None,
+    since: date | None = None,
+    *,
+    moves_watermark: bool = False,
+    actor: str,
+) -> Batch:
+    row: dict[str, Any] = {"provider_id": provider_id, "source": source, "address": address, "since": since}
+    row |= {"moves_watermark": moves_watermark, "status": Status.RECEIVING, "complete": False}
+    row |= {"counts": msgspec.structs.asdict(Counts()), "started_at": (started := now()), "changed_at": started}
+    number = connection.execute(insert(batch).values(row).returning(batch.c.id)).scalar_one()
+    action = "harvest" if source is Origin.CSW else "submit"
+    audit.note(connection, actor, action, address or "", provider_id=provider_id, batch_id=number)
+    return get(connection, number)
+
+
+def busy(found: Batch) -> CdiError:
+    return CdiError(f"{found.provider} has open batch {found.id}, with status {found.status}. {found.next_step}")
 
 
 def claim(connection: Connection, number: int, allowed: Collection[Status], done: str) -> Batch:
