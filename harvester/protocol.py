@@ -13,10 +13,11 @@ from cdi_core.raw import RawRecord
 from cdi_core.xml import Element, local_name, texts
 from harvester.answer import Answer
 
-_IDENTIFIER = texts("gmd:fileIdentifier/*")
+_IDENTIFIER = texts("gmd:fileIdentifier/* | *[local-name() = 'identifier']")
 _STAMP = re.compile(rb"dateStamp>\s*<[^>]*>\s*([\w:.+-]{1,40})")
 _HEAD_BYTES = 16_384
 
+NAMELESS = "a record without an identifier"
 RECORDS_ANSWER = "GetRecordsResponse"
 BY_ID_ANSWER = "GetRecordByIdResponse"
 
@@ -60,6 +61,6 @@ def read_page(answer: Answer) -> Page:
 def _cut_out(answer: Answer, element: Element) -> RawRecord:
     written = _IDENTIFIER(element)[0]
     identifier = written if 0 < len(written) <= limits.IDENTIFIER_CHARACTERS else None
-    name = identifier or excerpt(written) or "a record without an identifier"
+    name = identifier or excerpt(written) or NAMELESS
     stamp = _STAMP.search(xml := answer.xml(element))
     return replace(RawRecord.of(name, xml, identifier), stamp=stamp[1].decode() if stamp else None)

@@ -39,6 +39,7 @@ class Dialect(Struct, frozen=True):
     """How a server wants to be asked."""
 
     post: bool = True
+    cql: bool = False  # for GET, instead of a Filter
     sorts: bool = True
     revision_date: str = "apiso:RevisionDate"
 
@@ -57,8 +58,8 @@ def get_records(
     conditions, sorted_ = _conditions(dialect, part), dialect.sorts and size
     if dialect.post:
         query = CSW.Query(CSW.ElementSetName(detail), typeNames="gmd:MD_Metadata")
-        if tests := [_as_filter(*condition) for condition in conditions]:
-            query.append(CSW.Constraint(OGC.Filter(OGC.And(*tests) if tests[1:] else tests[0]), version="1.1.0"))
+        if conditions:
+            query.append(CSW.Constraint(_filter(conditions), version="1.1.0"))
         if sorted_:
             order = OGC.SortOrder("DESC" if descending else "ASC")
             query.append(OGC.SortBy(OGC.SortProperty(OGC.PropertyName(_IDENTIFIER), order)))
@@ -66,8 +67,12 @@ def get_records(
     parameters = {"request": "GetRecords", "typeNames": "gmd:MD_Metadata", "elementSetName": detail}
     parameters["namespace"] = ",".join(f"xmlns({prefix}={_PREFIXES[prefix]})" for prefix in ("gmd", "apiso"))
     if conditions:
-        parameters |= {"constraintLanguage": "CQL_TEXT", "constraint_language_version": "1.1.0"}
-        parameters["constraint"] = " and ".join(_as_cql(*condition) for condition in conditions)
+        cql = " and ".join(_as_cql(*condition) for condition in conditions)
+        parameters["constraint"] = cql if dialect.cql else etree.tostring(_filter(conditions), encoding="unicode")
+        parameters |= {
+            "constraintLanguage": "CQL_TEXT" if dialect.cql else "FILTER",
+            "constraint_language_version": "1.1.0",
+        }
     if sorted_:
         parameters["sortBy"] = f"{_IDENTIFIER}:{'D' if descending else 'A'}"
     return Request("GetRecordsResponse", None, _COMMON | parameters | paging)
@@ -92,6 +97,11 @@ def _conditions(dialect: Dialect, part: Slice) -> list[tuple[str, str, str]]:
     ]
     like = [(_IDENTIFIER, "like", part.like)] if part.like else []
     return [*days, *like, *((_IDENTIFIER, "not like", pattern) for pattern in part.unlike)]
+
+
+def _filter(conditions: list[tuple[str, str, str]]) -> Element:
+    tests = [_as_filter(*condition) for condition in conditions]
+    return OGC.Filter(OGC.And(*tests) if tests[1:] else tests[0])
 
 
 def _as_filter(name: str, operator: str, value: str) -> Element:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from cdi_core.errors import excerpt
 from cdi_core.raw import RawRecord
 from cdi_core.settings import Settings
-from harvester.client import CswError, OutOfReachError
+from harvester.client import CswError, OutOfReachError, PassingError
 from harvester.query import Detail, Slice
 from harvester.server import FAR_AHEAD, LONG_AGO, Server
 
@@ -53,16 +53,27 @@ class Walk:
         self._size_tried = 1
         self._largest_slice: int | None = None
         self._seen: set[Key] = set()
-        self._bad = 0
+        self._bad, self._patience, self._given_up = 0, _BAD_POSITIONS, ""
 
     def cover(self, whole: Slice) -> Iterator[RawRecord]:
         """Gives each record once, and calls `fall_short` for whatever it cannot get or prove."""
-        todo, parts = [whole], 0
+        todo = yield from self._part(whole)
+        if not todo:
+            return
+        counted = self._server.count(whole)
         while todo:
-            todo += reversed((yield from self._part(todo.pop())))
-            parts += 1
-        if parts > 1 and len(self._seen) < (matched := self._server.count(whole)):
-            self._lacking(matched, len(self._seen), "Its filters leave some out. Have the data centre check its index.")
+            todo[:1] = yield from self._part(todo[0])
+        matched = min(counted, self._server.count(whole))
+        # Parts by identifier add up to the whole. Parts by date leave out what has no date.
+        exact = self._server.identifiers_work
+        if len(self._seen) + self._bad < matched or not (exact or self._bad or self._still_there(self._seen, matched)):
+            window = self._server.window(whole, matched)
+            for descending in (False, True) if window else (False,):
+                yield from self._pass(whole, matched, window, descending=descending)
+            if len(self._seen) + self._bad < matched or not self._still_there(self._seen, matched - self._bad):
+                self._lacking(
+                    matched, len(self._seen), "Its filters leave some out. Have the data centre check its index."
+                )
 
     def _part(self, part: Slice) -> Generator[RawRecord, None, list[Slice]]:
         """Returns the smaller slices to get instead, if any."""
@@ -98,7 +109,7 @@ class Walk:
                 self._largest_slice = self.page_size
                 return smaller
             settled, matched = now == matched and not (done.contradicted and attempt == 0), now
-            if settled and (len(keys) + len(done.bad) >= matched or (len(keys) == before and attempt >= 3)):
+            if settled and (len(keys) + len(done.bad) >= matched or (len(keys) == before and not done.contradicted)):
                 break
         self._verify(part, matched, keys, done.bad)
         return []
@@ -132,8 +143,6 @@ class Walk:
                 if key not in self._seen:
                     self._seen.add(key)
                     yield raw
-            if len(done.bad) + self._bad > _BAD_POSITIONS:
-                raise OutOfReachError(f"Over {_BAD_POSITIONS} records could not be had. {run.fault or ''}")
         return done
 
     def _learn_page_size(self, part: Slice, last: int, descending: bool) -> list[Run]:
@@ -145,6 +154,9 @@ class Walk:
                 matched, records = self._server.page(part, 1, size, self._detail, descending=descending)
                 if records:
                     whole = len(records) >= min(size, matched)
+                    # A few records of which one is left out look just like a cap.
+                    if not whole and size < min(self.page_size, _SMALL_PAGE + 1):
+                        return []
                     self._size_tried = size if whole else len(records)
                     self.page_size = self.page_size if whole and size == last else self._size_tried
                     return [Run(1, matched, records[:size])] if whole else []
@@ -154,21 +166,27 @@ class Walk:
     def _runs(self, part: Slice, descending: bool, span: tuple[int, int]) -> list[Run]:
         """Halves a page that fails or comes short, down to the positions at fault."""
         start, size = span
+        if self._given_up:
+            raise OutOfReachError(self._given_up)
         for _ in range(1 if size > 1 else 2):
             try:
                 matched, records = self._server.page(part, start, size, self._detail, descending=descending)
             except CswError as error:
-                fault = str(error)
+                fault, passing = str(error), isinstance(error, PassingError)
                 continue
             if len(records) >= min(size, matched - start + 1):
                 return [Run(start, matched, records[:size])]
-            fault = "The server counts it, but leaves it out. It may have no ISO form."
+            fault, passing = "The server counts it, but leaves it out. It may have no ISO form.", False
         if size > 1:
             half = (size + 1) // 2
             spans = [(start, half), (start + half - 1, size - half + 1) if size > 2 else (start + 1, 1)]
             return [run for span in spans for run in self._runs(part, descending, span)]
         # Raises if the server answers nothing any more, which is no fault of this record.
         matched = self._server.count(part)
+        # Faults that take time-outs and retries to find use up the patience sooner.
+        self._patience -= _BAD_POSITIONS // 10 if passing else 1
+        if self._patience < 0:
+            self._given_up = f"Too many records could not be had. {fault}"
         return [Run(start, matched, [], fault if start <= matched else None)]
 
     def _split(self, part: Slice) -> list[Slice]:
@@ -195,7 +213,7 @@ class Walk:
             which = own.name if own else f"The record after {near.name}" if near else f"Record {position:,}"
             self._fall_short(f"{excerpt(which, 300)} is missing. {fault}")
         if len(keys) + len(bad) < matched:
-            self._lacking(matched, len(keys), "Its order is unstable or its window too small, and no filter helps.")
+            self._lacking(matched, len(keys), "It repeats records, or its window is too small, and no filter helps.")
         elif not bad and not self._still_there(keys, matched):
             self._fall_short(
                 f"The records of {self._server.url} changed place during the harvest, and nothing shows that every "

@@ -15,15 +15,10 @@ from staging.batches import Batch
 _SHARP_SHARE, _SHARP_COUNT = 0.2, 10
 
 
-def stage(connection: Connection, into: Batch, gone: Collection[str], known: int, *, confirmed: bool) -> str | None:
+def stage(connection: Connection, into: Batch, gone: Collection[str], *, confirmed: bool) -> str | None:
     """Returns a warning instead, where the source has shrunk sharply."""
     if not gone:
         return None
-    if not confirmed and (len(gone) == known or len(gone) > max(_SHARP_COUNT, known * _SHARP_SHARE)):
-        return (
-            f"{len(gone):,} of the {known:,} records that this source had are gone. Their deletion is held: check the "
-            "server, and if they are meant to go, harvest again with --allow-deletions."
-        )
     fate, own = ledger.fate, ledger.of(into.provider_id, into.source)
     rows = ledger.with_fate(ledger_table, ledger_table.c.entry_id)
     # A source deletes only what it supplied: never an upload, not even one that corrected its batch.
@@ -42,11 +37,17 @@ def stage(connection: Connection, into: Batch, gone: Collection[str], known: int
     renamed = exists().where(
         entry.c.batch_id == into.id, entry.c.local_id == fate.c.local_id, entry.c.edmo_code == fate.c.edmo_code
     )
-    query = select(ledger_table.c.identifier, fate.c.edmo_code, fate.c.local_id, supplied & ~renamed).select_from(rows)
+    query = select(ledger_table.c.identifier, fate.c.edmo_code, fate.c.local_id, supplied, renamed).select_from(rows)
     known_keys = connection.execute(query.where(own)).all()
-    staying = {(code, local_id) for name, code, local_id, _ in known_keys if name not in gone}
-    deleted = {(code, local_id): name for name, code, local_id, ours in known_keys if name in gone and ours}
+    staying = {(code, local_id) for name, code, local_id, _, came in known_keys if name not in gone or came}
+    deleted = {(code, local_id): name for name, code, local_id, ours, _ in known_keys if name in gone and ours}
     deleted = {key: name for key, name in deleted.items() if key not in staying}
+    had = sum(ours for *_, ours, _came in known_keys)
+    if deleted and not confirmed and (len(deleted) == had or len(deleted) > max(_SHARP_COUNT, had * _SHARP_SHARE)):
+        return (
+            f"{len(deleted):,} of the {had:,} records that this source has in production are gone. Their deletion is "
+            "held: check the server, and if they are meant to go, harvest again with --allow-deletions."
+        )
     for some in batched(set(gone).difference(deleted.values()), 5000, strict=False):
         connection.execute(delete(ledger_table).where(own, ledger_table.c.identifier.in_(some)))
     shared = {"batch_id": into.id, "delivery": 1, "position": 0, "seen_at": now(), "deletes": True}

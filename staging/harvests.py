@@ -19,6 +19,10 @@ def open_or_resume(
 ) -> Batch:
     address = providers.csw_address(provider)
     if left := batches.open_batch(connection, provider.id):
+        if left.status is Status.RECEIVING and left.address != address:
+            raise CdiError(
+                f"Batch {left.id} was interrupted at the old address. End it with `cdi batch remove {left.id}`."
+            )
         if left.address != address or left.status not in {Status.RECEIVING, Status.CHECKING} or left.waits_for:
             raise batches.busy(left)
         if left.since and (full or (since and since < left.since)):

@@ -44,7 +44,7 @@ class Intake(Checking, frozen=True):
                 )
 
             def stage_deletions(connection: Connection) -> str | None:
-                return deletions.stage(connection, into, csw.gone, len(plan.known or ()), confirmed=allow_deletions)
+                return deletions.stage(connection, into, csw.gone, confirmed=allow_deletions)
 
             return self._fill(provider, into, csw, stage_deletions)
 

@@ -16,7 +16,7 @@ from cdi_service.commands.context import (
     reading,
     settings,
 )
-from cdi_service.commands.intake import conclude, intake, provide_lists
+from cdi_service.commands.intake import conclude, existing, intake, provide_lists
 
 if TYPE_CHECKING:
     from staging.batches import Batch
@@ -166,7 +166,7 @@ def compare(context: typer.Context, number: BatchNumber, paths: Paths, as_json: 
     from harvester.files import Files
     from staging import reconciliation
 
-    differences = list(reconciliation.compare(reading(context), number, Files(paths).records()))
+    differences = list(reconciliation.compare(reading(context), number, Files(existing(paths)).records()))
     listing(differences, "difference local_id file", "The service has exactly these records.", as_json=as_json)
     if differences:
         raise typer.Exit(1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -50,9 +51,7 @@ def submit(context: typer.Context, name: ProviderName, paths: Paths, as_json: Js
     """Put files into a new batch, or correct the open one."""
     from harvester.files import Files
 
-    if missing := next((path for path in paths if not path.exists()), None):
-        raise CdiError(f"{missing} does not exist. Check the path.")
-    files = Files(paths)
+    files = Files(existing(paths))
     provide_lists(context)
     with intake(context, "Submitting") as work:
         batch = work.submit(name, files)
@@ -85,6 +84,12 @@ def provide_lists(context: typer.Context) -> None:
             warn(problem)
         for batch in work.recheck_waiting():
             warn(f"Batch {batch.id} of {batch.provider} waited for them, and its status is now {batch.status}.")
+
+
+def existing(paths: list[Path]) -> list[Path]:
+    if missing := next((path for path in paths if not path.exists()), None):
+        raise CdiError(f"{missing} does not exist. Check the path.")
+    return paths
 
 
 def tell_passed_over(files: Files) -> None:

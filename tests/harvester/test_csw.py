@@ -8,8 +8,11 @@ import pytest
 
 from cdi_core import limits
 from cdi_core.settings import Settings
+from cdi_core.writer import write
 from cdi_core.xml import NAMESPACES
+from harvester.client import Client, CswError
 from harvester.csw import Csw, Plan
+from tests.samples import CRUISE
 from tests.servers.faulty_csw import FaultyCsw, cut_short, dripping, exception, replying
 from tests.servers.postgresql import free_port
 
@@ -44,7 +47,7 @@ def assert_whole(server, plan=None, **options):
 
 
 def is_page(query):
-    return query.detail == "full" and query.start > 1
+    return query.detail == "full" and query.start > 1 and query.size > 1
 
 
 def once(fault, chosen=is_page, times=1):
@@ -77,6 +80,7 @@ def test_every_record_comes_once(size, page_size):
         {"count_cap": 37},
         {"count_cap": 20, "window": 30, "past_the_end": "exception", "dates": "refused"},
         {"get_only": True, "window": 30},
+        {"details": ["full"], "count_cap": 50},
         {"empty_count": "[object Object]", "window": 30},
     ],
     ids=str,
@@ -135,9 +139,9 @@ def test_without_a_working_date_filter_everything_is_fetched_and_that_is_said(da
     assert "cannot filter by revision date" in assert_whole(catalogue(30, dates=dates), Plan(SINCE)).notices[0]
 
 
-@pytest.mark.parametrize("by_id", ["works", "refused"])
-def test_the_sweep_finds_what_dates_cannot(by_id):
-    server = catalogue(30, by_id=by_id)
+@pytest.mark.parametrize("switches", [{}, {"by_id": "refused"}, {"details": ["full"]}], ids=str)
+def test_the_sweep_finds_what_dates_cannot(switches):
+    server = catalogue(30, **switches)
     known = dict.fromkeys([*server.revised, "restamped", "owed", "deleted"], "2020")
     put(server, "back-dated", "1941-01-01")
     put(server, "undated", "")
@@ -295,7 +299,7 @@ def test_it_is_polite_and_asks_in_the_form_that_servers_want():
     assert_whole(server, credentials=("me", "secret"), harvest_connections=3)
     assert server.busiest == 3
     assert all(headers["User-Agent"].startswith("cdi-service/") for headers in server.headers)
-    assert {query.order for query in server.requests if query.detail == "full"} == {"ASC"}
+    assert {query.order for query in server.requests if query.detail == "full" and not query.hits} == {"ASC"}
     shortfall = run(server, credentials=("me", "wrong"))[1].shortfall
     assert ("wants credentials" in shortfall, "wrong" in shortfall) == (True, False)
 
@@ -319,3 +323,58 @@ def test_every_child_of_the_results_is_accounted_for():
     server.put_xml("other schema", "2020", b"<Record>Dublin Core</Record>")
     identifiers, source = run(server)
     assert (identifiers.count("twice"), identifiers.count(None), source.shortfall) == (2, 1, None)
+
+
+def swept(server, *also_known):
+    return Plan(SINCE, (), dict.fromkeys([*server.revised, *also_known], "2020"))
+
+
+def test_a_record_that_lost_its_identifier_is_logged_and_not_deleted():
+    plan = swept(server := catalogue(20), "lost")
+    server.put_xml("lost", "2020", f'<MD_Metadata xmlns="{NAMESPACES["gmd"]}"/>'.encode())
+    identifiers, source = run(server, plan)
+    assert (identifiers, source.gone, "Deletions are held" in source.notices[0]) == ([None], set(), True)
+
+
+def test_a_server_in_trouble_confirms_no_deletion():
+    server = catalogue(20, when=lambda query: query.ids and replying(b"Busy", 503))
+    assert run(server, swept(server, "unsure"))[1].gone == set()
+
+
+@pytest.mark.parametrize("unfit_as", ["exception", "comment"])
+def test_one_unfit_record_does_not_make_every_week_a_full_harvest(unfit_as):
+    plan = swept(server := catalogue(200, unfit_as=unfit_as))
+    for name in ("z-fit", "z-unfit"):
+        put(server, name)
+    server.unfit = {"z-unfit"}
+    identifiers, source = run(server, plan)
+    assert (identifiers, "is missing" in source.shortfall) == (["z-fit"], True)
+    assert not [query for query in server.requests if is_page(query)]
+
+
+def test_an_undated_record_is_not_lost_in_a_split_by_date():
+    server = catalogue(80, window=50, likes="refused")
+    put(server, "undated", "")
+    assert_whole(server)
+
+
+def test_a_server_that_times_out_on_every_record_is_given_up_soon():
+    server = catalogue(600, when=lambda query: query.detail == "full" and not query.hits and replying(b"", 504))
+    assert ("Too many records" in run(server, harvest_retries=0)[1].shortfall, len(server.requests) < 200) == (
+        True,
+        True,
+    )
+
+
+def test_a_real_pycsw_is_split_over_get_too(real_csw, monkeypatch):
+    real_csw.put(*map(write, CRUISE))
+    ask = Client.ask
+
+    def restricted(client, request):
+        if request.body or int(request.parameters.get("startPosition", 1)) > 6:
+            raise CswError("Refused by the proxy.")
+        return ask(client, request)
+
+    monkeypatch.setattr(Client, "ask", restricted)
+    source = Csw(real_csw.url, Plan(date(2000, 1, 1)), Settings(harvest_page_size=3))
+    assert (len(list(source.records())), source.shortfall, source.notices) == (len(CRUISE), None, [])

@@ -78,6 +78,7 @@ class Query:
         given = dict(parse_qsl(urlsplit(path).query))
         if given["request"] == "GetRecordById":
             return cls(given["id"].split(","), given["elementSetName"])
+        # Like the servers that know only CQL, it overlooks a Filter.
         found = re.findall(r"(\S+) (>=|<|like|not like) '((?:[^']|'')*)'", given.get("constraint", ""))
         order = {"A": "ASC", "D": "DESC"}.get(given.get("sortBy", " ")[-1])
         paging = int(given["startPosition"]), int(given["maxRecords"]), given.get("resultType") != "results"
@@ -107,6 +108,7 @@ class FaultyCsw(Catalogue):
     empty_count = "0"
     exception_status = 200
     get_only = False
+    details = ("brief", "summary", "full")
     renames = False  # as GeoNetwork's ISO output does
     credentials = None
     latency = 0
@@ -155,6 +157,8 @@ class FaultyCsw(Catalogue):
             return fault(exchange, answer) if fault else exchange.reply(answer, status)
 
     def _answer(self, query):
+        if query.detail not in self.details:
+            raise RefusalError("No such element set")
         if query.ids is not None:
             if self.by_id == "refused":
                 raise RefusalError("Operation not supported")

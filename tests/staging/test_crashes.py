@@ -85,7 +85,11 @@ def test_a_killed_harvest_goes_on_where_it_was_and_leaves_no_worker(network, sta
     batch = network.harvest()
     assert (batch.id, batch.complete, counts(batch), held >= 300) == (1, True, {"new": 800}, True)
     assert (
-        sum(len(query.ids or [None] * query.size) for query in network.csw.requests if query.detail == "full")
+        sum(
+            len(query.ids or [None] * query.size)
+            for query in network.csw.requests
+            if query.detail == "full" and not query.hits
+        )
         == 800 - held
     )
 
@@ -107,7 +111,7 @@ def test_a_batch_whose_checking_was_cut_off_can_be_checked_again(network, monkey
 
 
 def _count_down(left, asked, query):
-    if query.detail == "full" and next(left) <= 0:
+    if query.detail == "full" and not query.hits and next(left) <= 0:
         asked.set()
 
 

@@ -183,7 +183,7 @@ def test_an_incomplete_batch_may_be_promoted_but_moves_no_watermark(network):
 
 def test_a_failed_harvest_is_not_an_empty_one_and_blocks_nothing(network):
     network.csw.put(record())
-    network.csw.faults = dict.fromkeys([1, 2], replying(b"<html/>"))
+    network.csw.faults = dict.fromkeys([1, 2, 3, 4], replying(b"<html/>"))
     assert network.harvest().status == "failed"
     assert counts(network.harvest()) == {"new": 1}
 

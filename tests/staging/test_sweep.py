@@ -97,10 +97,12 @@ def test_no_deletion_comes_from_an_incomplete_or_failed_run(published):
 def test_deletions_are_held_when_a_source_shrinks_sharply_or_is_empty(network, left):
     for number in range(40):
         network.csw.put(record(f"r{number}"))
+    for number in range(70):
+        network.csw.put(record(f"bad{number}", **BAD_CODE))
     network.release(network.harvest())
     gone(network, *(f"r{number}" for number in range(left, 40)))
     held = network.harvest()
-    assert (counts(held), f"{40 - left} of the 40 records" in held.notice) == ({}, True)
+    assert (held.counts.deleted, f"{40 - left} of the 40 records" in held.notice) == (0, True)
     assert network.json("harvest", "nordic", "--allow-deletions")[0]["counts"]["deleted"] == 40 - left
 
 
