@@ -21,12 +21,15 @@ class Lock(IntEnum):
     INTAKE = 0x43444904
     WORKER = 0x43444905
     MAIL = 0x43444906
+    JOB = 0x43444907
 
 
 def make_engine(url: URL) -> Engine:
     if url.get_backend_name() != "sqlite":
         arguments = {"connect_timeout": 10, "prepare_threshold": None}
-        engine = create_engine(url.set(drivername="postgresql+psycopg"), connect_args=arguments)
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg"), connect_args=arguments, pool_pre_ping=True, max_overflow=-1
+        )
         event.listen(engine, "connect", _tune_postgresql)
         return engine
     engine = create_engine(url, connect_args={"timeout": 120, "isolation_level": None})

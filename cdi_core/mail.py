@@ -15,7 +15,8 @@ class MailServerError(CdiError):
     """No mail can be sent now."""
 
 
-def send(settings: Settings, recipients: Sequence[str], subject: str, text: str) -> None:
+def send(settings: Settings, recipients: Sequence[str], subject: str, text: str) -> list[str]:
+    """Returns the recipients that the server refused."""
     message = EmailMessage()
     message["From"], message["To"], message["Subject"] = settings.mail_from, ", ".join(recipients), subject
     message["Date"], message["Message-ID"] = formatdate(), make_msgid(domain=settings.mail_from.rpartition("@")[2])
@@ -35,10 +36,12 @@ def send(settings: Settings, recipients: Sequence[str], subject: str, text: str)
                 if not secure:
                     smtp.starttls(context=ssl.create_default_context())
                 smtp.login(unquote(server.username), unquote(server.password or ""))
-            smtp.send_message(message)
-    except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as error:
-        raise CdiError(
-            f"The mail to {message['To']} was refused: {excerpt(str(error), 200)}. Check the address."
-        ) from error
+            return list(smtp.send_message(message))
+    except smtplib.SMTPRecipientsRefused as error:
+        if all(code >= 500 for code, _ in error.recipients.values()):
+            return list(error.recipients)
+        raise CdiError(f"The mail server put off the mail to {message['To']}, which is tried again.") from error
+    except smtplib.SMTPDataError as error:
+        raise CdiError(f"The mail to {message['To']} was refused: {excerpt(str(error), 200)}.") from error
     except (OSError, ValueError) as error:
         raise MailServerError(f"Mail cannot be sent: {excerpt(str(error), 200)}. Check CDI_SMTP_URL.") from error

@@ -56,7 +56,7 @@ def apart[T, R](job: Callable[[T], R], item: T) -> R:
         try:
             return pool.submit(_run, item).result()  # type: ignore[no-any-return]
         except BrokenExecutor as error:
-            raise CdiError("Its process died, perhaps for lack of memory. It runs again at its next time.") from error
+            raise CdiError("Its process died, perhaps for lack of memory.") from error
 
 
 def _start(job: Callable[[Any], Any]) -> None:

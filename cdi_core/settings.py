@@ -46,7 +46,9 @@ class Settings(BaseSettings):
     schedule_vocab_sync: str = "H 0 * * 0"
     schedule_mail: str = "*/5 * * * *"
     harvests_at_once: int = Field(default=4, ge=1, le=200)
-    smtp_url: str | None = Field(default=None, pattern="^smtps?://", repr=False)
+    smtp_url: str | None = Field(
+        default=None, pattern=r"^smtps?://([^@/]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?/?$", repr=False
+    )
     mail_from: str = Field(default="cdi-service@localhost", pattern=EMAIL)
     mail_operator: str | None = Field(default=None, pattern=EMAIL)
     mail_reminder_days: int = Field(default=7, ge=1)

@@ -260,6 +260,14 @@ notice = Table(
     Column("sent_at", UtcTime, nullable=False),
 )
 
+job = Table(
+    "job",
+    metadata,
+    Column("title", Text, primary_key=True),
+    Column("done_at", UtcTime),
+    Column("failures", Integer, nullable=False),
+)
+
 audit = Table(
     "audit",
     metadata,

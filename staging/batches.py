@@ -10,7 +10,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from cdi_core import audit
-from cdi_core.errors import CdiError
+from cdi_core.errors import BusyError, CdiError
 from cdi_core.tables import OPEN_STATUSES, batch, entry, provider
 from cdi_core.times import now
 
@@ -146,7 +146,7 @@ def start(
 
 
 def busy(found: Batch) -> CdiError:
-    return CdiError(f"{found.provider} has open batch {found.id}, with status {found.status}. {found.next_step}")
+    return BusyError(f"{found.provider} has open batch {found.id}, with status {found.status}. {found.next_step}")
 
 
 def claim(connection: Connection, number: int, allowed: Collection[Status], done: str) -> Batch:

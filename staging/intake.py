@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import Connection
 
 from cdi_core import audit, dialects, providers, vocabularies
-from cdi_core.errors import CdiError
+from cdi_core.errors import BusyError, CdiError
 from cdi_core.providers import Provider
 from harvester.csw import Csw
 from harvester.source import Source
@@ -94,7 +94,7 @@ class Intake(Checking, frozen=True):
             provider = providers.find(connection, name)
         with dialects.try_lock(self.database.engine, dialects.Lock.INTAKE, provider.id) as held:
             if not held:
-                raise CdiError(f"Another harvest or upload for {provider.name} is running. Wait for it to end.")
+                raise BusyError(f"Another harvest or upload for {provider.name} is running. Wait for it to end.")
             self._clear_up(provider)
             try:
                 yield provider

@@ -37,12 +37,12 @@ def send_due(database: Database, settings: Settings, today: datetime) -> list[st
             due = list(_due(connection, settings, today)) if alone and settings.smtp_url else []
         for batch, notice, recipients in due:
             try:
-                mail.send(
-                    settings,
-                    recipients,
-                    f"Batch {batch.id} of {batch.provider} {notice.headline}",
-                    _text(batch, notice),
-                )
+                subject = f"Batch {batch.id} of {batch.provider} {notice.headline}"
+                refused = mail.send(settings, recipients, subject, _text(batch, notice))
+                if refused and settings.mail_operator and settings.mail_operator not in refused:
+                    remedy = f"Correct it with `cdi provider set {batch.provider} --email`."
+                    text = f"The mail server refuses {', '.join(refused)}. {remedy}\n\n{_text(batch, notice)}"
+                    mail.send(settings, [settings.mail_operator], f"Not delivered: {subject}", text)
             except CdiError as error:
                 lines.append(str(error))
                 if isinstance(error, mail.MailServerError):
@@ -50,7 +50,9 @@ def send_due(database: Database, settings: Settings, today: datetime) -> list[st
                 continue
             with database.write() as connection:
                 connection.execute(insert(tables.notice).values(batch_id=batch.id, kind=notice.kind, sent_at=now()))
-            lines.append(f"told {', '.join(recipients)} that batch {batch.id} {notice.headline}")
+            told = ", ".join(one for one in recipients if one not in refused) or "nobody"
+            lines.append(f"told {told} that batch {batch.id} {notice.headline}")
+            lines += [f"the mail server refuses {one}" for one in refused]
     return lines
 
 

@@ -20,9 +20,11 @@ def worker(context: typer.Context) -> None:
     from cdi_service.jobs.worker import log, running
 
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S%z"))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    # Jobs are stopped without ceremony, which their bookkeeping process would complain of.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     stop = threading.Event()
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: stop.set())
@@ -36,7 +38,7 @@ def worker(context: typer.Context) -> None:
             except OperationalError as error:
                 log.warning("The database does not answer, and is tried again: %s", error.orig)
             stop.wait(_SECONDS_BETWEEN_LOOKS)
-        # Jobs under way end with this process and go on at the next start, so nothing is worth waiting for.
+        log.info("Stopped. Jobs under way go on at the next start.")
         os._exit(0)
 
 

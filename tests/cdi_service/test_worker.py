@@ -27,6 +27,12 @@ class Inbox:
         self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
         return "250 OK"
 
+    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        if address.startswith("gone"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     def taken(self):
         taken, self.messages = [(str(one["To"]), str(one["Subject"])) for one in self.messages], []
         return taken
@@ -57,6 +63,31 @@ def statuses(network):
         return [(batch.provider, batch.status) for batch in batches.listed(connection)]
 
 
+def work_off(worker, time):
+    while handles := worker.start_due(time):
+        for handle in handles:
+            handle.get_result(polling_interval_sec=0.1)
+
+
+def test_a_job_that_fails_is_tried_again_and_then_reported(network, inbox):
+    others = dict.fromkeys(["schedule_harvest", "schedule_promote", "schedule_mail"], "off")
+    start = (now() + timedelta(days=1)).replace(hour=1)
+    with running(
+        network.database, changed(network, **inbox.settings, **others, schedule_vocab_sync="0 0 * * *")
+    ) as worker:
+        for tries in range(6):
+            work_off(worker, start + timedelta(minutes=10 * tries))
+            assert inbox.taken() == [("operator@example.org", "The job 'vocab_sync' failed")] * (tries == 3)
+
+
+def test_a_refused_address_is_reported_to_the_operator_once(network, inbox):
+    network.cdi("provider", "set", "nordic", "--email", "gone@example.org")
+    network.submit(xml())
+    for _ in range(2):
+        notices.send_due(network.database, changed(network, **inbox.settings), now())
+    assert inbox.taken() == [("operator@example.org", "Not delivered: Batch 1 of nordic waits for you")]
+
+
 def test_a_week_passes_with_no_command_typed(network, inbox):
     network.csw.put(record("a"))
     crons = {"schedule_harvest": "0 9 * * 1", "schedule_mail": "0 12 * * *", "schedule_vocab_sync": "off"}
@@ -64,8 +95,7 @@ def test_a_week_passes_with_no_command_typed(network, inbox):
     monday = (now() + timedelta(days=7 - now().weekday())).replace(hour=0, minute=0)
 
     def at(worker, days, hours):
-        for handle in worker.start_due(monday + timedelta(days=days, hours=hours)):
-            handle.get_result(polling_interval_sec=0.1)
+        work_off(worker, monday + timedelta(days=days, hours=hours))
 
     with running(network.database, changed(network, **crons)) as worker:
         at(worker, 0, 9)
@@ -91,6 +121,7 @@ def test_a_week_passes_with_no_command_typed(network, inbox):
 
 def test_the_worker_command_survives_a_kill_and_a_slow_provider_delays_nobody(network, monkeypatch):
     monkeypatch.setenv("CDI_SCHEDULE_VOCAB_SYNC", "off")
+    monkeypatch.setenv("CDI_SCHEDULE_PROMOTE", "off")
     network.csw.put(record("a"))
     slow, go_on = FaultyCsw(), threading.Event()
     slow.when = lambda _: lambda exchange, answer: (go_on.wait(100), exchange.reply(answer))
@@ -126,7 +157,12 @@ def test_harvests_are_spread_over_the_week_and_times_are_local(network):
 
 @pytest.mark.parametrize(
     "setting",
-    [{"CDI_SCHEDULE_PROMOTE": "nightly"}, {"CDI_TIME_ZONE": "Mars"}, {"CDI_SMTP_URL": "me:secret@host"}],
+    [
+        {"CDI_SCHEDULE_PROMOTE": "nightly"},
+        {"CDI_SCHEDULE_HARVEST": "0 0 2 * * *"},
+        {"CDI_TIME_ZONE": "Mars"},
+        {"CDI_SMTP_URL": "me:secret@host"},
+    ],
     ids=str,
 )
 def test_a_bad_setting_is_named(network, setting):
