@@ -1,12 +1,28 @@
 """All that differs between SQLite and PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, func, select
+from sqlalchemy import (
+    URL,
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    any_,
+    cast,
+    create_engine,
+    event,
+    func,
+    literal,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 WRITES = "cdi_writes"
@@ -90,10 +106,23 @@ def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def among(connection: Connection, column: Column[int], values: Sequence[int]) -> ColumnElement[bool]:
+    """IN, for thousands of numbers. PostgreSQL takes them far quicker as one array."""
+    if connection.dialect.name == "sqlite":
+        return column.in_(values)
+    return column == any_(cast(literal(f"{{{','.join(map(str, values))}}}"), postgresql.ARRAY(BigInteger)))
+
+
 def hold(connection: Connection, lock: Lock) -> None:
     """Waits for a lock and keeps it until the transaction ends. A SQLite writer is alone already."""
     if connection.dialect.name != "sqlite":
         connection.execute(select(func.pg_advisory_xact_lock(int(lock), 0)))
+
+
+def reuse_plans(connection: Connection) -> None:
+    """For the rest of a bulk transaction. Planning each row's foreign-key checks anew takes longer than the rows."""
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql("DISCARD PLANS; SET LOCAL plan_cache_mode = auto")
 
 
 def refresh_statistics(engine: Engine, *tables: Table) -> None:

@@ -14,7 +14,7 @@ from cdi_core.limits import MB
 from cdi_core.raw import RawRecord
 
 CHUNK_RECORDS = 100
-CHUNK_BYTES = 5 * MB
+CHUNK_BYTES = 3 * MB
 # Starting processes takes about as long as doing this many chunks.
 _CHUNKS_BEFORE_WORKERS = 3
 

@@ -21,7 +21,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False)
     # One process fetches and stores, and it cannot keep more than about three others busy.
     workers: int = Field(default_factory=lambda: min(os.process_cpu_count() or 1, 3), ge=1, le=60)
-    harvest_page_size: int = Field(default=100, ge=1, le=10_000)
+    harvest_page_size: int = Field(default=50, ge=1, le=10_000)
     harvest_connections: int = Field(default=5, ge=1, le=32)
     harvest_timeout: float = Field(default=120, gt=0, le=86_400)
     harvest_retries: int = Field(default=3, ge=0, le=10)

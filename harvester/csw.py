@@ -74,7 +74,7 @@ class Csw(Source):
             yield from self._fetch(present.keys(), window, walk=nameless)
         else:
             yield from self.walk("full").cover(window)
-            present, nameless = dict.fromkeys(self._have), NAMELESS in self._have
+            present, nameless = {}, NAMELESS in self._have
         if window.since and plan.known is None:
             yield from self._fetch(plan.again, EVERYTHING)
             return

@@ -22,8 +22,9 @@ _PASSES = 25
 _BAD_POSITIONS = 200
 _SMALL_PAGE = 10
 
-# A name, and a number that tells apart records that have one name or none.
-type Key = tuple[str, int]
+# A record's name, with a number after _APART if it shares that name or has none.
+type Key = str
+_APART = "\0"
 
 
 class Run(NamedTuple):
@@ -49,7 +50,10 @@ class Walk:
         self, server: Server, pool: Executor, detail: Detail, settings: Settings, fall_short: Callable[[str], None]
     ) -> None:
         self._server, self._pool, self._detail, self._fall_short = server, pool, detail, fall_short
-        self._ahead, self.page_size = settings.harvest_connections + 1, settings.harvest_page_size
+        self._ahead, self.page_size = (
+            settings.harvest_connections,
+            settings.harvest_page_size * (1 if server.usable(detail) == "full" else 5),
+        )
         self._size_tried = 1
         self._largest_slice: int | None = None
         self._seen: set[Key] = set()
@@ -100,7 +104,7 @@ class Walk:
             before = len(keys)
             # From the other end, a window shows as many again.
             done = yield from self._pass(part, matched, window, descending=bool(window and attempt % 2))
-            keys |= done.keys
+            keys = keys | done.keys if keys else done.keys
             if done.linked and not done.contradicted and not done.bad and len(done.keys) == matched:
                 return []
             now = self._server.count(part)
@@ -221,11 +225,12 @@ class Walk:
             )
 
     def _still_there(self, keys: set[Key], matched: int) -> bool:
-        groups = batched(sorted({name for name, _ in keys}), 20, strict=False)
+        names = [key.partition(_APART)[0] for key in keys]
+        groups = batched(sorted(set(names)), 20, strict=False)
         with suppress(CswError):
             answers = self._pool.map(partial(self._server.by_id, detail="brief"), groups, buffersize=self._ahead)
             there = {raw.name for raw in chain.from_iterable(answers)}
-            return sum(name in there for name, _ in keys) >= matched
+            return sum(name in there for name in names) >= matched
         return False
 
     def _lacking(self, matched: int, received: int, why: str) -> None:
@@ -236,5 +241,6 @@ def _keyed(records: Iterable[RawRecord]) -> Iterator[tuple[Key, RawRecord]]:
     """Only within one answer is a repeated identifier surely another record."""
     repeats: Counter[str] = Counter()
     for raw in records:
-        yield (raw.name, repeats[raw.name] if raw.identifier else hash(raw.xml)), raw
+        number = repeats[raw.name] if raw.identifier else hash(raw.xml)
+        yield f"{raw.name}{_APART}{number}" if number else raw.name, raw
         repeats[raw.name] += 1

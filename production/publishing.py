@@ -48,6 +48,7 @@ def publish(connection: Connection, staged: Subquery, batch_id: int, *, actor: s
         record.c.version,
         record.c.withdrawn_version,
     ).join_from(staged, record, same_key)
+    dialects.reuse_plans(connection)
     connection.execute(insert(version).from_select(version.c.keys(), versions))
     own = (version.c.batch_id == batch_id) & (version.c.cdi_id == record.c.cdi_id)
     deletes = version.c.sha256.is_(None)

@@ -21,6 +21,7 @@ from sqlalchemy import (
     update,
 )
 
+from cdi_core import dialects
 from cdi_core.settings import Settings
 from cdi_core.tables import batch, decision, entry, pair, record, version
 from staging import entries, footprints, likeness
@@ -161,7 +162,7 @@ def _in_cells(
     counts = case((entry.c.batch_id.in_(batches), goes_in), else_=is_published & ~left_out)
     query: Select[*tuple[Any, ...]] = select(*_KNOWN, entry.c.batch_id).where(counts)
     for some in _parts(cells):
-        for row in connection.execute(query.where(entry.c.cell.in_(some))):
+        for row in connection.execute(query.where(dialects.among(connection, entry.c.cell, some))):
             yield _known(*row[:6]), row[6]
 
 
