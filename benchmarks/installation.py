@@ -32,5 +32,8 @@ class Installation:
         batch = json.loads(usage.output)
         assert batch["status"] in status.split(), batch
         assert batch["complete"], batch
-        assert counts.items() <= batch["counts"].items(), batch
+        assert counts.items() <= batch["counts"].items(), (
+            batch,
+            self.cdi("batch", "errors", str(batch["batch"])).output,
+        )
         return usage

@@ -47,7 +47,7 @@ def run(options):
         with Multiplied(base, 5).served() as url:
             installation = Installation(Path(folder, "large"), url)
             first = installation.batch("harvest", "centre", status="review decisions", received=5 * options.records)
-            show(f"First harvest of {5 * options.records:,}", f"{first.seconds:.1f} s")
+            show(f"First harvest of {5 * options.records:,}", f"{first.seconds:.1f} s", f"{first.peak_mb:.0f} MB")
             for command in ["batch keep 1 --all", "batch approve 1 --data-ready", "promote"]:
                 installation.cdi(*command.split())
             for option, target in [("--sweep", "25%"), ("--no-sweep", "2%")]:

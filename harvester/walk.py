@@ -18,7 +18,7 @@ from harvester.client import CswError, OutOfReachError, PassingError
 from harvester.query import Detail, Slice
 from harvester.server import FAR_AHEAD, LONG_AGO, Server
 
-_PASSES = 25
+_PASSES, _BARREN_PASSES = 40, 12
 _BAD_POSITIONS = 200
 _SMALL_PAGE = 10
 
@@ -70,11 +70,13 @@ class Walk:
         matched = min(counted, self._server.count(whole))
         # Parts by identifier add up to the whole. Parts by date leave out what has no date.
         exact = self._server.identifiers_work
-        if len(self._seen) + self._bad < matched or not (exact or self._bad or self._still_there(self._seen, matched)):
+        if len(self._seen) + self._bad < matched or not (
+            exact or self._bad or self._still_there(self._seen) >= matched
+        ):
             window = self._server.window(whole, matched)
             for descending in (False, True) if window else (False,):
                 yield from self._pass(whole, matched, window, descending=descending)
-            if len(self._seen) + self._bad < matched or not self._still_there(self._seen, matched - self._bad):
+            if len(self._seen) + self._bad < matched or self._still_there(self._seen) < matched - self._bad:
                 self._lacking(
                     matched, len(self._seen), "Its filters leave some out. Have the data centre check its index."
                 )
@@ -100,6 +102,7 @@ class Walk:
 
     def _passes(self, part: Slice, matched: int, window: int | None) -> Generator[RawRecord, None, list[Slice]]:
         keys: set[Key] = set()
+        barren = 0
         for attempt in range(_PASSES):
             before = len(keys)
             # From the other end, a window shows as many again.
@@ -113,7 +116,10 @@ class Walk:
                 self._largest_slice = self.page_size
                 return smaller
             settled, matched = now == matched and not (done.contradicted and attempt == 0), now
-            if settled and (len(keys) + len(done.bad) >= matched or (len(keys) == before and not done.contradicted)):
+            barren = barren + 1 if len(keys) == before else 0
+            # In a shuffled order a capped count cannot be seen, except by more records turning up than it says.
+            enough = barren >= _BARREN_PASSES if done.contradicted else barren or len(keys) + len(done.bad) >= matched
+            if settled and enough:
                 break
         self._verify(part, matched, keys, done.bad)
         return []
@@ -218,20 +224,20 @@ class Walk:
             self._fall_short(f"{excerpt(which, 300)} is missing. {fault}")
         if len(keys) + len(bad) < matched:
             self._lacking(matched, len(keys), "It repeats records, or its window is too small, and no filter helps.")
-        elif not bad and not self._still_there(keys, matched):
+        elif not bad and self._still_there(keys) != matched:
             self._fall_short(
                 f"The records of {self._server.url} changed place during the harvest, and nothing shows that every "
                 "one came. Harvest again when the catalogue is not being edited."
             )
 
-    def _still_there(self, keys: set[Key], matched: int) -> bool:
+    def _still_there(self, keys: set[Key]) -> int:
         names = [key.partition(_APART)[0] for key in keys]
         groups = batched(sorted(set(names)), 20, strict=False)
         with suppress(CswError):
             answers = self._pool.map(partial(self._server.by_id, detail="brief"), groups, buffersize=self._ahead)
             there = {raw.name for raw in chain.from_iterable(answers)}
-            return sum(name in there for name in names) >= matched
-        return False
+            return sum(name in there for name in names)
+        return 0
 
     def _lacking(self, matched: int, received: int, why: str) -> None:
         self._fall_short(f"{self._server.url} counted {matched:,} records but gave {received:,}. {why}")

@@ -110,6 +110,10 @@ def test_what_cannot_be_had_or_proved_is_said(switches, says):
     assert says in run(catalogue(120, **switches))[1].shortfall
 
 
+def test_a_capped_count_is_noticed_in_a_shuffled_order_without_filters():
+    assert run(catalogue(26, count_cap=25, order="shuffled", likes="ignored", dates="none"))[1].shortfall
+
+
 @pytest.mark.parametrize("unfit_as", ["exception", "comment", "dropped"])
 @pytest.mark.parametrize("positions", [[0], [17], [39], range(10, 22)], ids=str)
 def test_a_record_that_cannot_be_sent_is_named_and_the_others_come(unfit_as, positions):
